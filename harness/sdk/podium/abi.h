@@ -68,7 +68,9 @@ typedef struct PodiumCall {
   char* message; /* PODIUM_MESSAGE_BYTES for the reason of a failure, NUL-terminated. */
 } PodiumCall;
 
-/* `setup` and `run` return 0 on success. `setup` and `teardown` may be null. */
+enum PodiumStatus { PODIUM_OK = 0, PODIUM_FAILED = 1, PODIUM_OUT_OF_MEMORY = 2 };
+
+/* `setup` and `run` return a PodiumStatus. `setup` and `teardown` may be null. */
 typedef struct PodiumEntry {
   PodiumVersion version;
   int32_t (*setup)(PodiumCall* call); /* Once a case, untimed. Inputs hold no values yet. */

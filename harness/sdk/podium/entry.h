@@ -67,8 +67,10 @@ const PodiumEntry* class_entry() {
 }  // namespace podium
 
 // Exports `void function(const podium::Call&)` as the entry.
-#define PODIUM_ENTRY(function) \
-  extern "C" const PodiumEntry* podium_entry() { return podium::detail::function_entry<function>(); }
+#define PODIUM_ENTRY(function)                         \
+  extern "C" const PodiumEntry* podium_entry() {       \
+    return podium::detail::function_entry<function>(); \
+  }
 
 // Exports a class. Its constructor takes the Call once a case, untimed: it sees weights, shapes and
 // addresses, but no input values. Its `void run(const podium::Call&)` is what is timed.

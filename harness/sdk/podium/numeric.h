@@ -124,8 +124,8 @@ struct DtypeFacts {
 };
 
 // Indexed by PodiumDtype.
-inline constexpr DtypeFacts kDtypes[] = {{"f64", 8}, {"f32", 4},  {"f16", 2},
+inline constexpr DtypeFacts kDtypes[] = {{"f64", 8},  {"f32", 4},  {"f16", 2},
                                          {"bf16", 2}, {"i64", 8},  {"i32", 4},
-                                         {"u8", 1},  {"e4m3", 1}, {"e2m1x2", 1}};
+                                         {"u8", 1},   {"e4m3", 1}, {"e2m1x2", 1}};
 
 }  // namespace podium

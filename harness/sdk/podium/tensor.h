@@ -5,6 +5,7 @@
 #include <podium/numeric.h>
 
 #include <cstdio>
+#include <new>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -53,13 +54,16 @@ template <class Body>
 int32_t guarded(char* message, Body body) noexcept {
   try {
     body();
-    return 0;
+    return PODIUM_OK;
+  } catch (const std::bad_alloc&) {
+    std::snprintf(message, PODIUM_MESSAGE_BYTES, "out of host memory");
+    return PODIUM_OUT_OF_MEMORY;
   } catch (const std::exception& error) {
     std::snprintf(message, PODIUM_MESSAGE_BYTES, "%s", error.what());
   } catch (...) {
     std::snprintf(message, PODIUM_MESSAGE_BYTES, "an exception of unknown type");
   }
-  return 1;
+  return PODIUM_FAILED;
 }
 
 }  // namespace detail
