@@ -1,0 +1,53 @@
+# Languages, warnings and third-party libraries.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  message(FATAL_ERROR "podium runs on x86-64 Linux only")
+endif()
+
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${PODIUM_WERROR})
+add_link_options(LINKER:--no-undefined)
+
+set(PODIUM_HAS_CUDA OFF)
+if(PODIUM_CUDA)
+  # Searched again at every configure until found, so a toolkit installed later is picked up.
+  find_program(PODIUM_NVCC nvcc PATHS "$ENV{CUDA_HOME}/bin" /usr/local/cuda/bin)
+  if(PODIUM_NVCC)
+    execute_process(COMMAND ${PODIUM_NVCC} --version OUTPUT_VARIABLE nvcc_banner)
+    string(REGEX MATCH "release ([0-9]+\\.[0-9]+)" nvcc_release "${nvcc_banner}")
+    if(CMAKE_MATCH_1 VERSION_GREATER_EQUAL 12.5)
+      set(PODIUM_HAS_CUDA ON)
+    else()
+      message(WARNING "${PODIUM_NVCC} is older than CUDA 12.5; building for the CPU only")
+      unset(PODIUM_NVCC CACHE)
+    endif()
+  endif()
+endif()
+if(PODIUM_HAS_CUDA)
+  set(CMAKE_CUDA_COMPILER ${PODIUM_NVCC})
+  # For the judge's own kernels. Entries and problems are compiled for the GPU that is found.
+  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
+  set(CMAKE_CUDA_RUNTIME_LIBRARY None)
+  set(CMAKE_CUDA_STANDARD 17) # Or C++20 would be inherited, which CMake 3.25 cannot ask of nvcc.
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+endif()
+
+# Linked statically or bundled where we can, so that the installed tree needs little of its host.
+set(OPENSSL_USE_STATIC_LIBS ON)
+find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
+find_library(PODIUM_SQLITE libsqlite3.a REQUIRED)
+find_library(PODIUM_OPENBLAS openblas REQUIRED)
+find_library(PODIUM_LAPACKE lapacke REQUIRED)
+find_path(PODIUM_RANDOM123 Random123/philox.h REQUIRED)

@@ -1,0 +1,155 @@
+#include "judge/runner.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/error.h"
+#include "model/statistics.h"
+
+namespace podium {
+namespace {
+
+constexpr int kNullWarmUps = 20, kNullSamples = 41;
+constexpr double kNullTimeLimitSeconds = 60;
+
+// An entry that synchronises can never finish enqueueing, so after a few calls we stop hoping.
+constexpr double kArmingSeconds = 0.025, kHopelessArmingSeconds = 0.002;
+constexpr int kHopefulCalls = 3;
+constexpr double kLeastFrozenSeconds = 0.1, kFrozenOverSlowest = 4;
+
+CaseMessage describe_case(const CaseData& data) {
+  CaseMessage message{};
+  for (const Slot& slot : data.layout().slots) {
+    CaseMessage::Tensor& tensor = message.tensors[message.tensor_count++];
+    slot.tensor->name.copy(tensor.name, kNameBytes - 1);
+    tensor.offset = slot.data.begin;
+    tensor.view = slot.view(nullptr);
+    tensor.view.name = nullptr;
+  }
+  for (const auto& [name, value] : data.test().params) {
+    CaseMessage::Param& param = message.params[message.param_count++];
+    name.copy(param.name, kNameBytes - 1);
+    param.value = value;
+  }
+  return message;
+}
+
+Fault stray_write(const Layout& layout, size_t offset) {
+  const Slot& slot = layout.slot_at(offset);
+  const bool inside = offset >= slot.data.begin && offset < slot.data.end;
+  return {Verdict::kRuleViolation,
+          fmt::format("the entry changed {}; {}", slot.describe(offset),
+                      inside ? "inputs and weights are read-only" : "that is out of bounds")};
+}
+
+}  // namespace
+
+Runner::Runner(Paths paths, Device& device, Options options)
+    : paths_(std::move(paths)), device_(device), options_(std::move(options)) {}
+
+std::optional<Fault> Runner::load() {
+  if (worker_) return std::nullopt;
+  worker_ = std::make_unique<WorkerProcess>(paths_, device_, options_.arena_bytes, options_.plugin);
+  if (options_.timed) calibrate();
+  return finish(Order::kLoad, nullptr);
+}
+
+void Runner::calibrate() {
+  std::vector<double> windows_us;
+  for (int i = 0; i < kNullWarmUps + kNullSamples; ++i) {
+    Window window;
+    window.number = worker_->order(Order::kNullCall, kNullTimeLimitSeconds);
+    window.arena = window.sealed = worker_->arena();  // All ranges are empty.
+    window.image = window.arena;
+    window.arming_patience_s = window.frozen_patience_s = kNullTimeLimitSeconds;
+    const auto result = device_.run_window(window, *worker_);
+    if (!result) throw JudgeError("the clock could not be calibrated: {}", bury_worker().message);
+    if (i >= kNullWarmUps) windows_us.push_back(result->window_us);
+  }
+  null_us_ = median_interval(windows_us).median;
+}
+
+std::optional<Fault> Runner::set_up(const CaseData& data) {
+  const Range all{kControlBytes, data.layout().bytes()};
+  device_.copy(worker_->arena() + all.begin, data.image() + all.begin, all.size());
+  slowest_window_us_ = 0;
+  assisted_in_a_row_ = 0;
+  const CaseMessage message = describe_case(data);
+  return finish(Order::kSetUp, &message);
+}
+
+std::variant<CallResult, Fault> Runner::call(const CaseData& data, const Buffer& sealed) {
+  const Layout& layout = data.layout();
+  const Window window{
+      .number = worker_->order(Order::kCall, options_.time_limit_s),
+      .arena = worker_->arena(),
+      .image = data.image(),
+      .sealed = sealed.get(),
+      .fresh = {layout.inputs.begin, layout.outputs.end},
+      .outputs = layout.outputs,
+      .read_only = {layout.weights.begin, layout.inputs.end},
+      .arming_patience_s =
+          assisted_in_a_row_ < kHopefulCalls ? kArmingSeconds : kHopelessArmingSeconds,
+      .frozen_patience_s = kLeastFrozenSeconds + kFrozenOverSlowest * slowest_window_us_ / 1e6};
+  const std::optional<WindowResult> result = device_.run_window(window, *worker_);
+  if (!result) return bury_worker();
+  slowest_window_us_ = std::max(slowest_window_us_, result->window_us);
+  assisted_in_a_row_ = result->host_assisted ? assisted_in_a_row_ + 1 : 0;
+
+  if (result->first_changed) return stray_write(layout, *result->first_changed);
+  if (auto fault = inspect_outputs(data, sealed)) return *fault;
+  return CallResult{*result, worker_->last_reply().events_us};
+}
+
+std::optional<Fault> Runner::inspect_outputs(const CaseData& data, const Buffer& sealed) {
+  const Layout& layout = data.layout();
+  for (size_t i = 0; i < layout.slots.size(); ++i) {
+    const Slot& slot = layout.slots[i];
+    if (slot.tensor->role != PODIUM_OUTPUT) continue;
+    for (const Range guard :
+         {Range{slot.data.end, slot.guarded.end}, Range{slot.guarded.begin, slot.data.begin}}) {
+      const std::byte* found = sealed.get() + (guard.begin - layout.outputs.begin);
+      if (const auto at =
+              device_.first_difference(found, data.image() + guard.begin, guard.size())) {
+        return stray_write(layout, guard.begin + *at);
+      }
+    }
+
+    const PodiumTensor row_major = slot.view(data.output_data(sealed, slot));
+    Strided stated{row_major.rank, static_cast<int64_t>(slot.tensor->element_bytes())};
+    std::copy_n(row_major.shape, stated.rank, stated.shape);
+    std::copy_n(worker_->last_reply().strides[i], stated.rank, stated.strides);
+    if (std::equal(stated.strides, stated.strides + stated.rank, row_major.strides)) continue;
+    if (!stated.is_permutation()) {
+      return Fault{Verdict::kRuleViolation,
+                   fmt::format("the strides stated for {} are not a permutation of its axes",
+                               slot.tensor->name)};
+    }
+    const Buffer reordered = device_.allocate(slot.data.size());
+    device_.gather(reordered.get(), data.output_data(sealed, slot), stated);
+    device_.copy(row_major.data, reordered.get(), slot.data.size());
+  }
+  return std::nullopt;
+}
+
+std::optional<Fault> Runner::finish(Order order, const CaseMessage* details) {
+  worker_->order(order, options_.time_limit_s, details);
+  if (worker_->wait_for(Stage::kFinished, Peer::kUntilTimeLimit) == Peer::Wait::kGone) {
+    return bury_worker();
+  }
+  return std::nullopt;
+}
+
+Fault Runner::bury_worker() {
+  Fault fault = worker_->fault();
+  dead_workers_output_ += worker_->take_output();
+  worker_.reset();
+  device_.synchronize();  // A failing GPU is our fault, not the entry's: this throws.
+  return fault;
+}
+
+std::string Runner::take_output() {
+  return std::exchange(dead_workers_output_, "") + (worker_ ? worker_->take_output() : "");
+}
+
+}  // namespace podium

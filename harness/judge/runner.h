@@ -1,0 +1,59 @@
+// Runs one entry's calls in a worker, and enforces the rules that do not depend on the problem.
+// A worker that dies is replaced at the next case.
+#pragma once
+
+#include <variant>
+
+#include "judge/case_data.h"
+#include "judge/worker_process.h"
+
+namespace podium {
+
+struct CallResult {
+  WindowResult window;
+  double events_us = 0;  // The worker's own claim.
+};
+
+class Runner {
+ public:
+  struct Options {
+    fs::path plugin;
+    size_t arena_bytes = 0;
+    double time_limit_s = 0;
+    bool timed = false;  // Calibrate the null window.
+  };
+
+  Runner(Paths paths, Device& device, Options options);
+
+  // Starts a worker and loads the entry, unless one is running.
+  std::optional<Fault> load();
+
+  // Writes the weights and runs the entry's set-up.
+  std::optional<Fault> set_up(const CaseData& data);
+
+  // One call on the inputs in `data`. Leaves the outputs in `sealed`, row-major.
+  std::variant<CallResult, Fault> call(const CaseData& data, const Buffer& sealed);
+
+  // The window of a call with no work, measured before the entry was loaded.
+  double null_us() const { return null_us_; }
+
+  // What the entry has printed since this was last called.
+  std::string take_output();
+
+ private:
+  void calibrate();
+  std::optional<Fault> finish(Order order, const CaseMessage* details);
+  Fault bury_worker();
+  std::optional<Fault> inspect_outputs(const CaseData& data, const Buffer& sealed);
+
+  Paths paths_;
+  Device& device_;
+  Options options_;
+  std::unique_ptr<WorkerProcess> worker_;
+  std::string dead_workers_output_;
+  double null_us_ = 0;
+  double slowest_window_us_ = 0;  // In this case.
+  int assisted_in_a_row_ = 0;
+};
+
+}  // namespace podium
