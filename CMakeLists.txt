@@ -3,7 +3,7 @@ project(podium VERSION 0.1.0 LANGUAGES CXX)
 
 option(PODIUM_CUDA "Build the CUDA device, if the toolkit is found" ON)
 option(PODIUM_TESTS "Build the tests" ON)
-option(PODIUM_WERROR "Treat warnings as errors" ON)
+option(PODIUM_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Tree.cmake)

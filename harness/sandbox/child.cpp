@@ -126,13 +126,17 @@ bool Child::has_ended() const {
 
 void Child::freeze() const {
   // Another process of its own could continue it between the signal and our look, so repeat both.
-  constexpr int kLooksPerSignal = 1000;
+  constexpr int kLooksPerSignal = 100;
+  // Sleeping lets the child have this core. Yielding would lose it to others for a whole time
+  // slice.
+  constexpr timespec kPause{0, 3000};
+  prctl(PR_SET_TIMERSLACK, 1);
   for (int look = 0; !exit_; ++look) {
     if (look % kLooksPerSignal == 0) ::kill(-pid_, SIGSTOP);
     siginfo_t info{};
     if (waitid(P_PID, pid_, &info, WSTOPPED | WEXITED | WNOHANG | WNOWAIT) != 0) return;
     if (info.si_pid != 0) return;
-    sched_yield();
+    nanosleep(&kPause, nullptr);
   }
 }
 
