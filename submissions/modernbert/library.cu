@@ -25,7 +25,8 @@ kit::DeviceArray<float> rope_table(cudaStream_t stream, int tokens, double base)
   kit::DeviceArray<float> table(tokens * kHeadDim);
   float* turns = table.data();
   kit::for_each(stream, tokens * kHeadDim, 1, [=] __device__(int at) {
-    const double angle = at / kHeadDim / pow(base, static_cast<double>(at % kHalf) / kHalf);
+    const int position = at / kHeadDim;
+    const double angle = position / pow(base, static_cast<double>(at % kHalf) / kHalf);
     turns[at] = static_cast<float>(at % kHeadDim < kHalf ? cos(angle) : sin(angle));
   });
   return table;
