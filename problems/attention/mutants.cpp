@@ -1,5 +1,6 @@
 // Right and wrong ways to compute attention, with which the checker is tested.
 #include <podium/problem.h>
+#include <reference/layers.h>
 
 #include "reference.h"
 
@@ -56,18 +57,9 @@ void window_one_short(const Task& task) {
   write_answer(task, in);
 }
 
-// Keeps the three fraction bits that e4m3 has.
-void keep_fp8_precision(const ref::Array<double>& values) {
-  double* data = values.data();
-  ref::for_each(values.size(), [=] PODIUM_HD(int64_t i) {
-    const auto word = podium::bit_cast<uint32_t>(static_cast<float>(data[i]));
-    data[i] = podium::bit_cast<float>((word + 0x80000U) & 0xfff00000U);
-  });
-}
-
 void fp8_inputs(const Task& task) {
   const Operands in(task);
-  for (const auto* values : {&in.q, &in.k, &in.v}) keep_fp8_precision(*values);
+  for (const auto* values : {&in.q, &in.k, &in.v}) ref::round_to_fp8_precision(*values);
   write_answer(task, in);
 }
 

@@ -35,7 +35,7 @@ void make_inputs(const podium::Task& task) {
   const int keys = task.param("M"), shortest = static_cast<int>(task.number("shortest"));
   ref::from_host(task.tensor<int32_t>("lengths").data,
                  ref::ragged_lengths(ref::Random(task, "lengths"), task.param("B"),
-                                     shortest > 0 ? shortest : keys, keys));
+                                     task.param<bool>("ragged") ? shortest : keys, keys));
 }
 
 podium::Finding check(const podium::Task& task) {
