@@ -1,7 +1,8 @@
 // ModernBERT from cuBLAS products in bf16 with glue kernels between them, replayed as one graph.
 // The float32 residual stream lives in the output, and cuBLAS adds to it. Padding is computed like
-// any other token, since cuBLAS needs its sizes on the host. podium: link cublas podium: flags
-// --extended-lambda
+// any other token, since cuBLAS needs its sizes on the host.
+// podium: link cublas
+// podium: flags --extended-lambda
 #include <podium/entry.h>
 
 #include <algorithm>
