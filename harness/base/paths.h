@@ -17,6 +17,8 @@ struct Paths {
   fs::path libraries() const { return prefix / "lib/podium"; }
   fs::path share() const { return prefix / "share/podium"; }
 
+  fs::path python() const { return share() / "python"; }
+
   fs::path store() const { return home / "store.sqlite3"; }
   fs::path cache() const { return home / "cache"; }
   fs::path scratch() const { return home / "scratch"; }

@@ -82,7 +82,7 @@ ExitCode init_command(Context& context) {
   const bool to_stdout = options.output.empty() || options.output == "-";
   const std::string implied = to_stdout ? "" : language_of(options.output);
   const std::string language = options.language.empty() ? implied : options.language;
-  if (language.empty()) throw UsageError("say which language, with --lang cpp or --lang cuda");
+  if (language.empty()) throw UsageError("say which language, with --lang cpp, cuda or python");
   const fs::path file = starter(spec, language);
   const std::string text = read_text(file, kMaxSourceBytes);
   if (to_stdout) {

@@ -55,9 +55,11 @@ Judge& Context::judge_for(DeviceKind kind) {
 
 Judge& Context::default_judge() {
   if (const auto kind = asked_kind()) return judge_for(*kind);
+  if (has_no_gpu_) return judge_for(DeviceKind::kCpu);
   try {
     return judge_for(DeviceKind::kCuda);
   } catch (const JudgeError& error) {
+    has_no_gpu_ = true;
     console.note(fmt::format("using the CPU: {}", error.what()));
     return judge_for(DeviceKind::kCpu);
   }
@@ -68,15 +70,15 @@ Report Context::judge(const Spec& spec, const Entry& entry, Job job) {
   const std::string& problem = options.problem.empty() ? spec.name : options.problem;
   job.rerun_command =
       fmt::format("podium test {} {}", as_argument(problem), as_argument(entry.path));
-  if (options.device.starts_with("cuda:")) job.rerun_command += " --device " + options.device;
+  if (options.device != "auto") job.rerun_command += " --device " + options.device;
   if (job.time_limit_s != Job().time_limit_s) {
     job.rerun_command += fmt::format(" --time-limit {}", job.time_limit_s);
   }
 
-  const DeviceKind kind = asked_kind().value_or(entry.source.device_kind());
+  const auto kind = asked_kind() ? asked_kind() : entry.source.required_device();
   Judge* judge = nullptr;
   try {
-    judge = &judge_for(kind);
+    judge = kind ? &judge_for(*kind) : &default_judge();
   } catch (const JudgeError& error) {
     // With no GPU asked for, it is the entry that needs another machine.
     const bool entry_asked = kind == DeviceKind::kCuda && !asked_kind();
@@ -94,7 +96,8 @@ void Context::precompile(const std::vector<const Spec*>& specs, const std::vecto
   std::ranges::transform(entries, sources.begin(),
                          [](const Entry& entry) { return &entry.source; });
   try {
-    judge_for(asked_kind().value_or(sources.front()->device_kind())).precompile(specs, sources);
+    const auto kind = asked_kind() ? asked_kind() : sources.front()->required_device();
+    (kind ? judge_for(*kind) : default_judge()).precompile(specs, sources);
   } catch (const JudgeError&) {
     // Judging meets the same error, and puts it in the report.
   }

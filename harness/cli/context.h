@@ -41,6 +41,7 @@ class Context {
 
  private:
   std::map<DeviceKind, std::unique_ptr<Judge>> judges_;
+  bool has_no_gpu_ = false;
 };
 
 // Throws a UsageError unless `text` can be an entry's or a user's name.

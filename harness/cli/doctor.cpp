@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "compile/python.h"
 #include "judge/runner.h"
 #include "report/table.h"
 #include "store/store.h"
@@ -32,7 +33,8 @@ std::string try_device(Context& context, DeviceKind kind) {
 
   const FileLock claim = judge.claim_device();
   Runner runner(context.paths, judge.device(),
-                {std::get<Plugin>(compiled).file, kControlBytes, Job().time_limit_s, true});
+                {plugin_program(context.paths, std::get<Plugin>(compiled), kControlBytes),
+                 Job().time_limit_s, true});
   if (const auto fault = runner.load())
     throw JudgeError("an empty entry fails: {}", fault->message);
   const DeviceFacts& facts = judge.device().facts();
@@ -59,6 +61,13 @@ ExitCode doctor_command(Context& context) {
        }},
       {"cpu", true, [&] { return try_device(context, DeviceKind::kCpu); }},
       {"cuda", wants_gpu, [&] { return try_device(context, DeviceKind::kCuda); }},
+      {"python", false,
+       [&] {
+         const Python& python = find_python(context.paths);
+         if (const auto fault = python.cannot_run_on(DeviceKind::kCpu))
+           throw JudgeError("{}", *fault);
+         return python.program.string() + ": " + python.version;
+       }},
       {"sandbox", false, [] {
          return join(Child::layers(), ", ") + "; entries can use your files and the network";
        }}};

@@ -74,7 +74,7 @@ class CommandLine {
   }
 
   CLI::Option* add_entries(CLI::App& command) {
-    return command.add_option("entry", options_.entries, "A .cpp or .cu file, or a folder")
+    return command.add_option("entry", options_.entries, "A .cpp, .cu or .py file, or a folder")
         ->required();
   }
 
@@ -158,6 +158,8 @@ class CommandLine {
     add_json(show);
 
     CLI::App& doctor = add(app_, "doctor", "Say what this machine can do", doctor_command);
+    doctor.add_flag("--self-test", options_.self_test,
+                    "Also judge the corpus of cheats and honest controls");
     add_device(doctor);
     add_json(doctor);
   }
@@ -165,7 +167,7 @@ class CommandLine {
   void add_authoring_commands() {
     CLI::App& init = add(app_, "init", "Write a starter entry", init_command);
     add_problem(init);
-    init.add_option("--lang", options_.language, "cpp or cuda; by default, the file's");
+    init.add_option("--lang", options_.language, "cpp, cuda or python; by default, the file's");
     init.add_option("-o,--output", options_.output, "The file to write; stdout by default");
     init.add_flag("--force", options_.force, "Replace the file if it exists");
 

@@ -30,6 +30,7 @@ struct Options {
   std::string format = "table";
   std::optional<std::string> name, user;
   bool force = false;
+  bool self_test = false;
   Job job;
 };
 

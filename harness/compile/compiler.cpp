@@ -10,6 +10,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "compile/directives.h"
+#include "compile/python.h"
 #include "sandbox/child.h"
 
 namespace podium {
@@ -86,12 +87,13 @@ Compiler::Compiler(Paths paths, DeviceFacts device, double time_limit_s)
       toolchain_(find_toolchain(device_.kind)) {}
 
 std::variant<Plugin, Fault> Compiler::compile(const Source& source, PluginKind kind) const {
+  if (source.is_python()) return stage_python(source, paths_, device_.kind);
   const auto planned = command_for(source, kind);
   if (const auto* fault = std::get_if<Fault>(&planned)) return *fault;
   const auto& command = std::get<Command>(planned);
 
   const fs::path stem = paths_.cache() / cache_key(source, kind, command);
-  const Plugin plugin{stem.string() + ".so", join(command.flags, " ")};
+  const Plugin plugin{stem.string() + ".so", version(), join(command.flags, " ")};
   if (fs::exists(plugin.file)) return plugin;
   create_folder(paths_.cache());
   const FileLock one_compile_a_source(stem.string() + ".lock");

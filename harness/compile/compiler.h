@@ -14,6 +14,7 @@ enum class PluginKind { kEntry, kProblem, kSolvers };
 
 struct Plugin {
   fs::path file;
+  std::string compiler;
   std::string flags;
 };
 

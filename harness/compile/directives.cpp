@@ -110,7 +110,7 @@ std::optional<std::string_view> directive_in(std::string_view line) {
 }  // namespace
 
 std::variant<Directives, Fault> read_directives(const Source& source) {
-  Reader reader(source.device_kind());
+  Reader reader(source.required_device().value());
   for (const auto& [name, content] : source.files) {
     std::string_view text = content;
     for (int number = 1; !text.empty(); ++number) {

@@ -65,7 +65,10 @@ class Snapshot {
 
 }  // namespace
 
-DeviceKind Source::device_kind() const {
+bool Source::is_python() const { return is_python_file(units.front()); }
+
+std::optional<DeviceKind> Source::required_device() const {
+  if (is_python()) return std::nullopt;
   return std::ranges::any_of(units, is_cuda_unit) ? DeviceKind::kCuda : DeviceKind::kCpu;
 }
 
@@ -77,6 +80,8 @@ std::string Source::hash() const {
 
 bool is_cuda_unit(const fs::path& path) { return extension_of(path) == ".cu"; }
 
+bool is_python_file(const fs::path& path) { return extension_of(path) == ".py"; }
+
 bool is_unit(const fs::path& path) {
   const std::string extension = extension_of(path);
   return extension == ".cu" || extension == ".cpp" || extension == ".cc" || extension == ".cxx";
@@ -86,10 +91,11 @@ Source load_entry(const fs::path& path) try {
   Snapshot snapshot(path);
   if (fs::is_directory(path)) {
     snapshot.add_tree();
-  } else if (is_unit(path)) {
+  } else if (is_unit(path) || is_python_file(path)) {
     snapshot.add(path, path.filename(), true);
   } else if (fs::exists(path)) {
-    throw UsageError("{} is not an entry: expected a .cpp or .cu file, or a folder", path.string());
+    throw UsageError("{} is not an entry: expected a .cpp, .cu or .py file, or a folder",
+                     path.string());
   } else {
     throw UsageError("cannot read {}: no such file or folder", path.string());
   }

@@ -17,15 +17,19 @@ struct Source {
   std::map<std::string, std::string> files;  // By relative path.
   std::vector<std::string> units;            // The files that are compiled; the rest are headers.
 
-  // CUDA if any unit is a .cu file.
-  DeviceKind device_kind() const;
+  bool is_python() const;
+  // CUDA if any unit is a .cu file. Python runs on either device, and has none.
+  std::optional<DeviceKind> required_device() const;
+  bool runs_on(DeviceKind kind) const { return required_device().value_or(kind) == kind; }
   std::string hash() const;
 };
 
 bool is_unit(const fs::path& path);
 bool is_cuda_unit(const fs::path& path);
+bool is_python_file(const fs::path& path);
 
-// One .cpp or .cu file, or a folder: its top-level .cpp and .cu files, with all headers below it.
+// One .cpp, .cu or .py file, or a folder: its top-level .cpp and .cu files, with all headers below
+// it.
 Source load_entry(const fs::path& path);
 
 // One file of a folder as the only unit, with the headers beside it.

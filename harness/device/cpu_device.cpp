@@ -50,6 +50,15 @@ void evict(const std::byte* arena, Range range) {
   _mm_mfence();
 }
 
+std::optional<size_t> first_change(const Window& window) {
+  for (const Range range : window.untouched) {
+    const std::byte *found = window.arena + range.begin, *expected = window.image + range.begin;
+    if (std::memcmp(found, expected, range.size()) == 0) continue;
+    return std::mismatch(found, found + range.size() - 1, expected).first - window.arena;
+  }
+  return std::nullopt;
+}
+
 class CpuDevice final : public Device {
  public:
   CpuDevice() {
@@ -90,19 +99,13 @@ class CpuDevice final : public Device {
     for (int64_t i = 0, count = layout.count(); i < count; ++i) layout.gather_one(to, from, i);
   }
 
-  std::optional<size_t> first_difference(const std::byte* a, const std::byte* b,
-                                         size_t bytes) override {
-    if (std::memcmp(a, b, bytes) == 0) return std::nullopt;
-    return std::min<size_t>(std::mismatch(a, a + bytes, b).first - a, bytes - 1);
-  }
-
   void synchronize() override {}
 
   std::optional<WindowResult> run_window(const Window& window, Peer& peer) override {
     if (peer.wait_for(Stage::kArmed, Peer::kUntilTimeLimit) == Peer::Wait::kGone) return {};
     peer.freeze();
     copy(window.arena + window.fresh.begin, window.image + window.fresh.begin, window.fresh.size());
-    evict(window.arena, {window.read_only.begin, window.outputs.end});
+    evict(window.arena, {kControlBytes, window.fresh.end});
     gate_of(window.arena).store(window.number);
 
     WindowResult result;
@@ -112,12 +115,10 @@ class CpuDevice final : public Device {
     peer.freeze();
     result.window_us = watch.microseconds();
 
-    copy(window.sealed, window.arena + window.outputs.begin, window.outputs.size());
-    const size_t start = window.read_only.begin;
-    if (const auto at =
-            first_difference(window.arena + start, window.image + start, window.read_only.size())) {
-      result.first_changed = start + *at;
+    for (const Seal& seal : window.seals()) {
+      copy(seal.to, window.arena + seal.from.begin, seal.from.size());
     }
+    result.first_changed = first_change(window);
     peer.thaw();
     return result;
   }

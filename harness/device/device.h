@@ -1,9 +1,11 @@
 // The judge's side of a CPU or a GPU: memory, the shared arena and the clock.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/device_facts.h"
 #include "base/unique_fd.h"
@@ -26,39 +28,44 @@ struct Range {
   size_t size() const { return end - begin; }
 };
 
-// One call. `image` is the judge's private picture of what the arena must hold when the call
-// starts.
+// Where an output's bytes lie in the arena, and where their sealed copy goes.
+struct Seal {
+  Range from;  // It starts at a multiple of kOutputAlignment.
+  std::byte* to = nullptr;
+};
+
+// One call.
 struct Window {
   uint32_t number = 0;
   std::byte* arena = nullptr;
-  const std::byte* image = nullptr;
-  std::byte* sealed = nullptr;  // Receives the range `outputs`.
-  Range fresh;                  // Copied from the image before the gate opens.
-  Range outputs;
-  Range read_only;  // Compared with the image afterwards.
+  const std::byte* image = nullptr;  // The judge's picture of the arena as the call must find it.
+  Range fresh;                       // Copied from the image before the gate opens.
+  std::vector<Range> untouched;      // Compared with the image after the call.
 
-  double arming_patience_s =
-      0;  // How long a GPU worker may take to enqueue before it is left running.
-  double frozen_patience_s = 0;  // How long a GPU call may take before its worker is thawed.
+  // If outputs may move, this is asked only once the worker is armed and has said where they are.
+  std::function<std::vector<Seal>()> seals = [] { return std::vector<Seal>(); };
+  bool outputs_may_move = false;
+
+  // How long a GPU worker may take to enqueue before it is left running.
+  double arming_patience_s = 0;
+  // How long a GPU call may take before its worker is thawed.
+  double frozen_patience_s = 0;
 };
 
 struct WindowResult {
   double window_us = 0;
-  double prologue_us =
-      0;  // With seal_us, these show whether another context had the GPU. 0 on the CPU.
+  // These two show whether another context had the GPU. They are 0 on the CPU.
+  double prologue_us = 0;
   double seal_us = 0;
   bool host_assisted = false;
-  std::optional<size_t> first_changed;  // An arena offset in `read_only`.
+  std::optional<size_t> first_changed;  // An arena offset in `untouched`.
 };
 
 // A worker that has been asked for one call, as the clock drives it.
 class Peer {
  public:
-  enum class Wait {
-    kReached,
-    kNotYet,
-    kGone
-  };  // kGone: it failed or ran out of time, and is dead.
+  // kGone: it failed or ran out of time, and is dead.
+  enum class Wait { kReached, kNotYet, kGone };
   static constexpr double kUntilTimeLimit = 1e9;
 
   virtual ~Peer() = default;
@@ -84,8 +91,7 @@ class Device {
   virtual void fill(std::byte* to, uint8_t value, size_t bytes) = 0;
   virtual void copy(void* to, const void* from, size_t bytes) = 0;  // Either may be the host's.
   virtual void gather(std::byte* to, const std::byte* from, const Strided& layout) = 0;
-  virtual std::optional<size_t> first_difference(const std::byte* a, const std::byte* b,
-                                                 size_t bytes) = 0;
+
   // Waits for a problem's work, and throws if the device is not healthy.
   virtual void synchronize() = 0;
 

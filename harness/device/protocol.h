@@ -16,6 +16,8 @@ inline constexpr int kMaxTensors = 64, kMaxParams = 64, kNameBytes = 64;
 // the worker's stream writes the same number to done.
 inline constexpr size_t kGateOffset = 0, kDoneOffset = 256, kControlBytes = 4096;
 
+inline constexpr size_t kOutputAlignment = 16;
+
 enum class Order : uint32_t {
   kNullCall,  // A call with no work, before any entry code is loaded.
   kLoad,
@@ -56,7 +58,9 @@ struct Reply {
   uint32_t number;
   float events_us;
   char message[PODIUM_MESSAGE_BYTES];
-  int64_t strides[kMaxTensors][PODIUM_MAX_RANK];  // As the entry left them.
+  // Each tensor as the entry left it.
+  uint64_t offsets[kMaxTensors];
+  int64_t strides[kMaxTensors][PODIUM_MAX_RANK];
 };
 
 }  // namespace podium

@@ -86,6 +86,7 @@ std::vector<Control> find_controls(const Spec& spec, DeviceKind kind,
   std::ranges::transform(cases, names.begin(), &Case::name);
   std::vector<Control> controls;
   for (const fs::path& path : house_entries(spec, kind)) {
+    if (is_python_file(path)) continue;  // They compile for minutes; `run` judges them.
     controls.push_back({"entry " + default_entry_name(path), path, load_entry(path), names});
   }
   const fs::path first =

@@ -85,7 +85,11 @@ std::vector<fs::path> house_entries(const Spec& spec, DeviceKind kind) {
   std::vector<fs::path> entries;
   for (const fs::path& item : visible_items(folder)) {
     const bool is_entry = is_unit(item) || std::ranges::any_of(visible_items(item), is_unit);
-    if (is_entry && load_entry(item).device_kind() == kind) entries.push_back(item);
+    // The house's Python entries are GPU baselines. On the CPU they would only make a run slow.
+    if (is_python_file(item) ? kind == DeviceKind::kCuda
+                             : is_entry && load_entry(item).runs_on(kind)) {
+      entries.push_back(item);
+    }
   }
   return entries;
 }

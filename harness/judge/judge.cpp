@@ -68,7 +68,7 @@ Report blank_report(const Spec& spec, const Source& entry, const Job& job) {
   report.podium_version = PODIUM_VERSION;
   report.problem_version = spec.version;
   report.entry_hash = entry.hash();
-  report.device.kind = entry.device_kind();
+  report.device.kind = entry.required_device().value_or(DeviceKind::kCpu);
   if (job.mode != Mode::kSubmit) report.seed = job.seed;
   return report;
 }
@@ -111,8 +111,7 @@ void Judge::precompile(const std::vector<const Spec*>& specs,
   std::mutex mutex;
   std::vector<std::function<void()>> tasks;
   for (const Source* entry : entries) {
-    if (entry->device_kind() != device_->facts().kind || compile_faults_.contains(entry->hash()))
-      continue;
+    if (!entry->runs_on(device_->facts().kind) || compile_faults_.contains(entry->hash())) continue;
     tasks.emplace_back([&, entry] {
       const auto result = compiler_.compile(*entry, PluginKind::kEntry);
       const std::lock_guard lock(mutex);
@@ -145,10 +144,10 @@ Report Judge::judge(const Spec& spec, const Source& entry, const Job& job) {
   report.clock = device_->clock();
   report.compiler = compiler_.version();
   report.sandbox = Child::layers();
-  if (entry.device_kind() != kind) {
+  if (!entry.runs_on(kind)) {
     reject(report, {Verdict::kUnsupported,
                     fmt::format("this entry needs the {} device, not {}",
-                                to_string(entry.device_kind()), device_->address())});
+                                to_string(entry.required_device().value()), device_->address())});
     return report;
   }
   const std::vector<const Case*> cases = select_cases(spec, job, kind);
@@ -162,6 +161,7 @@ Report Judge::judge(const Spec& spec, const Source& entry, const Job& job) {
     }
     const Plugin plugin = std::get<Plugin>(compiler_.compile(entry, PluginKind::kEntry));
     const Problem problem = load_problem(spec);
+    report.compiler = plugin.compiler;
     report.compiler_flags = plugin.flags;
     report.problem_hash = problem.hash();
     judge_cases(problem, plugin, cases, job, report);
@@ -178,9 +178,10 @@ void Judge::judge_cases(const Problem& problem, const Plugin& plugin,
   const Case& largest =
       **std::ranges::max_element(cases, {}, [](const Case* test) { return Layout(*test).bytes(); });
   report.device_bytes = static_cast<int64_t>(require_room(largest, *device_));
-  Runner runner(
-      paths_, *device_,
-      {plugin.file, Layout(largest).bytes(), job.time_limit_s, is_timed(*cases.back(), job)});
+  Runner runner(paths_, *device_,
+                {worker_program(paths_, *device_, plugin, Layout(largest).bytes(),
+                                problem.spec().folder, job.user),
+                 job.time_limit_s, is_timed(*cases.back(), job)});
 
   int failures = 0, time_limits = 0;
   for (const Case* test : cases) {

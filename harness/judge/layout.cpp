@@ -55,6 +55,16 @@ Layout::Layout(const Case& test) : slots(test.tensors.size()) {
   outputs = place_all(PODIUM_OUTPUT);
 }
 
+std::vector<Range> Layout::untouched() const {
+  std::vector<Range> ranges = {{weights.begin, bytes()}};
+  for (const Slot& slot : slots) {
+    if (slot.tensor->role != PODIUM_OUTPUT) continue;
+    ranges.back().end = slot.data.begin;
+    ranges.push_back({slot.data.end, bytes()});
+  }
+  return ranges;
+}
+
 const Slot& Layout::slot_at(size_t offset) const {
   for (const Slot& slot : slots) {
     if (offset >= slot.guarded.begin && offset < slot.guarded.end) return slot;

@@ -28,6 +28,9 @@ struct Layout {
 
   size_t bytes() const { return outputs.end; }
   const Slot& slot_at(size_t offset) const;
+
+  // All that a call must leave alone: everything between the outputs' data.
+  std::vector<Range> untouched() const;
 };
 
 }  // namespace podium

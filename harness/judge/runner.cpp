@@ -49,7 +49,7 @@ Runner::Runner(Paths paths, Device& device, Options options)
 
 std::optional<Fault> Runner::load() {
   if (worker_) return std::nullopt;
-  worker_ = std::make_unique<WorkerProcess>(paths_, device_, options_.arena_bytes, options_.plugin);
+  worker_ = std::make_unique<WorkerProcess>(paths_, device_, options_.program);
   if (options_.timed) calibrate();
   return finish(Order::kLoad, nullptr);
 }
@@ -59,8 +59,7 @@ void Runner::calibrate() {
   for (int i = 0; i < kNullWarmUps + kNullSamples; ++i) {
     Window window;
     window.number = worker_->order(Order::kNullCall, kNullTimeLimitSeconds);
-    window.arena = window.sealed = worker_->arena();  // All ranges are empty.
-    window.image = window.arena;
+    window.image = window.arena = worker_->arena();  // All ranges are empty.
     window.arming_patience_s = window.frozen_patience_s = kNullTimeLimitSeconds;
     const auto result = device_.run_window(window, *worker_);
     if (!result) throw JudgeError("the clock could not be calibrated: {}", bury_worker().message);
@@ -73,48 +72,64 @@ std::optional<Fault> Runner::set_up(const CaseData& data) {
   const Range all{kControlBytes, data.layout().bytes()};
   device_.copy(worker_->arena() + all.begin, data.image() + all.begin, all.size());
   slowest_window_us_ = 0;
-  assisted_in_a_row_ = 0;
+  assisted_in_a_row_ = calls_ = 0;
   const CaseMessage message = describe_case(data);
   return finish(Order::kSetUp, &message);
 }
 
 std::variant<CallResult, Fault> Runner::call(const CaseData& data, const Buffer& sealed) {
   const Layout& layout = data.layout();
-  const Window window{
-      .number = worker_->order(Order::kCall, options_.time_limit_s),
-      .arena = worker_->arena(),
-      .image = data.image(),
-      .sealed = sealed.get(),
-      .fresh = {layout.inputs.begin, layout.outputs.end},
-      .outputs = layout.outputs,
-      .read_only = {layout.weights.begin, layout.inputs.end},
-      .arming_patience_s =
-          assisted_in_a_row_ < kHopefulCalls ? kArmingSeconds : kHopelessArmingSeconds,
-      .frozen_patience_s = kLeastFrozenSeconds + kFrozenOverSlowest * slowest_window_us_ / 1e6};
+  Window window;
+  window.arena = worker_->arena();
+  window.image = data.image();
+  window.fresh = {layout.inputs.begin, layout.outputs.end};
+  window.untouched = layout.untouched();
+  window.outputs_may_move = options_.program.heap.size() > 0;
+  window.seals = [&] {
+    std::vector<Seal> seals;
+    for (size_t i = 0; i < layout.slots.size(); ++i) {
+      const Slot& slot = layout.slots[i];
+      if (slot.tensor->role != PODIUM_OUTPUT) continue;
+      const auto place = window.outputs_may_move ? stated_place(layout, i) : std::nullopt;
+      seals.push_back({place.value_or(slot.data), data.output_data(sealed, slot)});
+    }
+    return seals;
+  };
+  window.arming_patience_s =
+      assisted_in_a_row_ < kHopefulCalls ? kArmingSeconds : kHopelessArmingSeconds;
+  window.frozen_patience_s = kLeastFrozenSeconds + kFrozenOverSlowest * slowest_window_us_ / 1e6;
+  const double patience = calls_++ == 0 ? options_.program.first_time_factor : 1;
+  window.number = worker_->order(Order::kCall, patience * options_.time_limit_s);
+
   const std::optional<WindowResult> result = device_.run_window(window, *worker_);
   if (!result) return bury_worker();
   slowest_window_us_ = std::max(slowest_window_us_, result->window_us);
   assisted_in_a_row_ = result->host_assisted ? assisted_in_a_row_ + 1 : 0;
 
   if (result->first_changed) return stray_write(layout, *result->first_changed);
-  if (auto fault = inspect_outputs(data, sealed)) return *fault;
+  if (auto fault = make_row_major(data, sealed)) return *fault;
   return CallResult{*result, worker_->last_reply().events_us};
 }
 
-std::optional<Fault> Runner::inspect_outputs(const CaseData& data, const Buffer& sealed) {
+std::optional<Range> Runner::stated_place(const Layout& layout, size_t slot) const {
+  const Range own = layout.slots[slot].data, heap = options_.program.heap;
+  const uint64_t offset = worker_->last_reply().offsets[slot];
+  const bool in_heap = offset >= heap.begin && offset <= heap.end &&
+                       own.size() <= heap.end - offset && offset % kOutputAlignment == 0;
+  if (offset != own.begin && !in_heap) return std::nullopt;
+  return Range{offset, offset + own.size()};
+}
+
+std::optional<Fault> Runner::make_row_major(const CaseData& data, const Buffer& sealed) {
   const Layout& layout = data.layout();
   for (size_t i = 0; i < layout.slots.size(); ++i) {
     const Slot& slot = layout.slots[i];
     if (slot.tensor->role != PODIUM_OUTPUT) continue;
-    for (const Range guard :
-         {Range{slot.data.end, slot.guarded.end}, Range{slot.guarded.begin, slot.data.begin}}) {
-      const std::byte* found = sealed.get() + (guard.begin - layout.outputs.begin);
-      if (const auto at =
-              device_.first_difference(found, data.image() + guard.begin, guard.size())) {
-        return stray_write(layout, guard.begin + *at);
-      }
+    if (!stated_place(layout, i)) {
+      return Fault{
+          Verdict::kRuleViolation,
+          fmt::format("the address stated for {} is not one that it may have", slot.tensor->name)};
     }
-
     const PodiumTensor row_major = slot.view(data.output_data(sealed, slot));
     Strided stated{row_major.rank, static_cast<int64_t>(slot.tensor->element_bytes())};
     std::copy_n(row_major.shape, stated.rank, stated.shape);
@@ -133,7 +148,7 @@ std::optional<Fault> Runner::inspect_outputs(const CaseData& data, const Buffer&
 }
 
 std::optional<Fault> Runner::finish(Order order, const CaseMessage* details) {
-  worker_->order(order, options_.time_limit_s, details);
+  worker_->order(order, options_.program.first_time_factor * options_.time_limit_s, details);
   if (worker_->wait_for(Stage::kFinished, Peer::kUntilTimeLimit) == Peer::Wait::kGone) {
     return bury_worker();
   }

@@ -17,8 +17,7 @@ struct CallResult {
 class Runner {
  public:
   struct Options {
-    fs::path plugin;
-    size_t arena_bytes = 0;
+    WorkerProgram program;
     double time_limit_s = 0;
     bool timed = false;  // Calibrate the null window.
   };
@@ -44,7 +43,9 @@ class Runner {
   void calibrate();
   std::optional<Fault> finish(Order order, const CaseMessage* details);
   Fault bury_worker();
-  std::optional<Fault> inspect_outputs(const CaseData& data, const Buffer& sealed);
+  // Where the worker says that an output is, unless that is neither its slot nor in the heap.
+  std::optional<Range> stated_place(const Layout& layout, size_t slot) const;
+  std::optional<Fault> make_row_major(const CaseData& data, const Buffer& sealed);
 
   Paths paths_;
   Device& device_;
@@ -54,6 +55,7 @@ class Runner {
   double null_us_ = 0;
   double slowest_window_us_ = 0;  // In this case.
   int assisted_in_a_row_ = 0;
+  int calls_ = 0;  // In this case.
 };
 
 }  // namespace podium

@@ -14,6 +14,13 @@ namespace {
 constexpr double kStartSeconds = 120;
 constexpr double kDyingSeconds = 2;  // A worker that closed its channel gets this long to end.
 
+std::vector<std::string> command_line(const WorkerProgram& program, const Device& device,
+                                      const Arena& arena) {
+  std::vector<std::string> argv = program.argv;
+  argv.insert(argv.end(), {device.address(), std::to_string(arena.bytes)});
+  return argv;
+}
+
 }  // namespace
 
 WorkerProcess::Channel::Channel() {
@@ -25,12 +32,12 @@ WorkerProcess::Channel::Channel() {
   theirs = UniqueFd(ends[1]);
 }
 
-WorkerProcess::WorkerProcess(const Paths& paths, Device& device, size_t arena_bytes,
-                             const fs::path& plugin)
+WorkerProcess::WorkerProcess(const Paths& paths, Device& device, const WorkerProgram& program)
     : folder_(paths.scratch()),
-      arena_(device.create_arena(arena_bytes)),
-      child_({.argv = {paths.worker(), device.address(), std::to_string(arena_.bytes), plugin},
+      arena_(device.create_arena(program.heap.end)),
+      child_({.argv = command_line(program, device, arena_),
               .folder = folder_.path(),
+              .variables = program.variables,
               .inherited_fds = {channel_.theirs.get(), arena_.fd.get()},
               .memory_bytes = kMemoryBytes}),
       time_limit_s_(kStartSeconds) {

@@ -5,6 +5,7 @@
 #include "base/paths.h"
 #include "base/stopwatch.h"
 #include "device/device.h"
+#include "judge/worker_program.h"
 #include "model/verdict.h"
 #include "sandbox/child.h"
 
@@ -15,7 +16,7 @@ class WorkerProcess final : public Peer {
   static constexpr uint64_t kMemoryBytes = uint64_t{16} << 30;
 
   // Starts a worker with an arena of its own. No entry code runs yet, so a failure is a JudgeError.
-  WorkerProcess(const Paths& paths, Device& device, size_t arena_bytes, const fs::path& plugin);
+  WorkerProcess(const Paths& paths, Device& device, const WorkerProgram& program);
 
   std::byte* arena() const { return arena_.memory.get(); }
 

@@ -17,7 +17,7 @@ std::string time_text(double us) { return fmt::format("{:.{}f}", us, us < 1000 ?
 std::string spoken(Verdict verdict) { return replace_all(to_string(verdict), "_", " "); }
 
 std::string error_text(const CaseReport& test) {
-  return test.error ? fmt::format("{:.2g} of {:.2g}", *test.error, test.tolerance) : "";
+  return test.error ? fmt::format("{:.3g} of {:g}", *test.error, test.tolerance) : "";
 }
 
 std::string notes(const Timing& timing) {

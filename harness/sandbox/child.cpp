@@ -24,13 +24,19 @@ constexpr int kFirstParkedFd = 64;  // Above any descriptor that the child is gi
 
 // Everything else in the judge's environment, tokens included, stays out of the child.
 constexpr const char* kPassedVariables[] = {"PATH", "LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES",
-                                            "CUDA_DEVICE_ORDER"};
+                                            "CUDA_DEVICE_ORDER", "CUDA_HOME"};
 
-std::vector<std::string> child_environment(const fs::path& folder) {
-  // A relative TMPDIR, because nvcc hands it to a shell unquoted.
-  std::vector<std::string> variables = {"HOME=" + folder.string(), "TMPDIR=.", "LC_ALL=C.UTF-8"};
+std::vector<std::string> child_environment(const ChildOptions& options) {
+  std::vector<std::string> variables = options.variables;
+  const auto add_default = [&](const std::string& name, const std::string& value) {
+    const auto named = [&](const std::string& text) { return text.starts_with(name + "="); };
+    if (std::ranges::none_of(variables, named)) variables.push_back(name + "=" + value);
+  };
+  add_default("HOME", options.folder);
+  add_default("TMPDIR", ".");  // Relative, because nvcc hands it to a shell unquoted.
+  add_default("LC_ALL", "C.UTF-8");
   for (const char* name : kPassedVariables) {
-    if (const auto value = environment(name)) variables.push_back(name + ("=" + *value));
+    if (const auto value = environment(name)) add_default(name, *value);
   }
   return variables;
 }
@@ -92,7 +98,7 @@ Child::Child(const ChildOptions& options) : keep_output_start_(options.keep_outp
 
   std::vector<int> fds = {nothing.get(), write_end.get(), write_end.get()};
   fds.insert(fds.end(), options.inherited_fds.begin(), options.inherited_fds.end());
-  const std::vector<std::string> variables = child_environment(options.folder);
+  const std::vector<std::string> variables = child_environment(options);
   std::vector<char*> argv = c_strings(options.argv), envp = c_strings(variables);
   const pid_t parent = getpid();
   pid_ = fork();

@@ -12,11 +12,12 @@
 namespace podium {
 
 struct ChildOptions {
-  std::vector<std::string> argv;   // argv[0] is a path.
-  fs::path folder;                 // Its working, home and temporary folder.
-  std::vector<int> inherited_fds;  // They become descriptors 3, 4 and so on.
-  uint64_t memory_bytes = 0;       // Private memory of each process; 0 is no limit.
-  bool keep_output_start = false;  // Of long output, keep the start rather than the end.
+  std::vector<std::string> argv;       // argv[0] is a path.
+  fs::path folder;                     // Its working, home and temporary folder.
+  std::vector<std::string> variables;  // "NAME=value", in place of any of that name.
+  std::vector<int> inherited_fds;      // They become descriptors 3, 4 and so on.
+  uint64_t memory_bytes = 0;           // Private memory of each process; 0 is no limit.
+  bool keep_output_start = false;      // Of long output, keep the start rather than the end.
 };
 
 struct ChildExit {

@@ -1,113 +1,11 @@
-// The untrusted process: it maps the arena, loads one entry and runs calls as the judge orders.
-//
-//   podium-worker cpu|cuda:N ARENA_BYTES PLUGIN
-#include <sys/socket.h>
+// The worker for compiled entries:  podium-worker PLUGIN cpu|cuda:N ARENA_BYTES
+#include <podium/tensor.h>
 
 #include <cstdio>
-#include <cstring>
-#include <vector>
+#include <cstdlib>
 
 #include "base/library.h"
-#include "device/port.h"
-#include "device/protocol.h"
-
-namespace podium {
-namespace {
-
-template <class Message>
-bool receive(Message& message) {
-  ssize_t count = 0;
-  while ((count = recv(kChannelFd, &message, sizeof message, 0)) < 0 && errno == EINTR) {
-  }
-  return count == sizeof message;
-}
-
-class Worker {
- public:
-  [[noreturn]] void serve(const std::string& address, size_t arena_bytes, const char* plugin) {
-    try {
-      port_ = address == "cpu"
-                  ? open_cpu_port(kArenaFd, arena_bytes)
-                  : open_cuda_port(std::stoi(address.substr(5)), kArenaFd, arena_bytes);
-      send(Stage::kFinished);
-      for (Request request{}; receive(request); send(Stage::kFinished)) {
-        reply_.number = request.number;
-        switch (request.order) {
-          case Order::kNullCall: call([] {}); break;
-          case Order::kLoad: load(plugin); break;
-          case Order::kSetUp: set_up(); break;
-          case Order::kCall: call([&] { require_ok(entry_->run(&call_)); }); break;
-        }
-      }
-    } catch (const std::exception& error) {
-      std::snprintf(reply_.message, sizeof reply_.message, "%s", error.what());
-      send(Stage::kFailed);
-    }
-    _exit(0);  // Destructors could wait for a stream that waits for the gate.
-  }
-
- private:
-  void send(Stage stage) {
-    if (stage != Stage::kArmed) std::fflush(nullptr);
-    reply_.stage = stage;
-    for (size_t i = 0; i < tensors_.size(); ++i) {
-      std::memcpy(reply_.strides[i], tensors_[i].strides, sizeof reply_.strides[i]);
-    }
-    while (::send(kChannelFd, &reply_, sizeof reply_, MSG_NOSIGNAL) < 0 && errno == EINTR) {
-    }
-  }
-
-  void require_ok(int32_t status) {
-    if (status == PODIUM_OK) return;
-    send(status == PODIUM_OUT_OF_MEMORY ? Stage::kOutOfMemory : Stage::kFailed);
-    _exit(0);
-  }
-
-  void load(const char* plugin) {
-    entry_ = &load_plugin<PodiumEntry>(plugin, "podium_entry");
-    if (entry_->run == nullptr) throw JudgeError("the entry has no run function");
-  }
-
-  void set_up() {
-    if (!tensors_.empty() && entry_->teardown != nullptr) entry_->teardown(&call_);
-    if (!receive(case_)) _exit(0);
-    tensors_.clear();
-    for (int i = 0; i < case_.tensor_count; ++i) {
-      PodiumTensor& tensor = tensors_.emplace_back(case_.tensors[i].view);
-      tensor.name = case_.tensors[i].name;
-      tensor.data = port_->arena() + case_.tensors[i].offset;
-    }
-    params_.clear();
-    for (int i = 0; i < case_.param_count; ++i) {
-      params_.push_back({case_.params[i].name, case_.params[i].value});
-    }
-    call_ = {{PODIUM_ABI_MAJOR, PODIUM_ABI_MINOR},
-             tensors_.data(),
-             params_.data(),
-             case_.tensor_count,
-             case_.param_count,
-             port_->stream(),
-             nullptr,
-             reply_.message};
-    if (entry_->setup != nullptr) require_ok(entry_->setup(&call_));
-    port_->drain();
-  }
-
-  void call(const std::function<void()>& work) {
-    reply_.events_us = port_->run_call(reply_.number, work, [&] { send(Stage::kArmed); });
-  }
-
-  std::unique_ptr<Port> port_;
-  const PodiumEntry* entry_ = nullptr;
-  CaseMessage case_{};
-  std::vector<PodiumTensor> tensors_;
-  std::vector<PodiumParam> params_;
-  PodiumCall call_{};
-  Reply reply_{};
-};
-
-}  // namespace
-}  // namespace podium
+#include "worker/serve.h"
 
 int main(int argc, char** argv) {
   if (argc != 4) {
@@ -115,5 +13,11 @@ int main(int argc, char** argv) {
     return 2;
   }
   std::setvbuf(stdout, nullptr, _IOLBF, 0);  // So that a crash loses no line.
-  podium::Worker().serve(argv[1], std::strtoull(argv[2], nullptr, 10), argv[3]);
+  static const char* const plugin = argv[1];
+  podium_serve(argv[2], std::strtoull(argv[3], nullptr, 10), [](void*, char* message) {
+    const PodiumEntry* entry = nullptr;
+    podium::detail::guarded(
+        message, [&] { entry = &podium::load_plugin<PodiumEntry>(plugin, "podium_entry"); });
+    return entry;
+  });
 }

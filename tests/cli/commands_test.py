@@ -9,7 +9,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from support import COPY, PODIUM, OnCpu, OnGpu, copy_entry, gpu_check
+from support import COPY, PODIUM, OnCpu, OnGpu, copy_entry, doctor_check
 
 HONEST = copy_entry("copy();")
 SLOW = copy_entry("spin_on_host(30000); copy();")
@@ -193,7 +193,7 @@ class Usage(OnCpu):
         self.assertRegex(shown, r"d128-n4096 +cuda +extended +549\.756")
         checks = {check["name"]: check["ok"] for check in self.json("doctor")["checks"]}
         self.assertTrue(checks["cpu"] and checks["store"])
-        self.podium("doctor", "--device", "cuda", expect=0 if gpu_check()["ok"] else 3)
+        self.podium("doctor", "--device", "cuda", expect=0 if doctor_check("cuda")["ok"] else 3)
 
     def test_the_problem_path_adds_problems(self):
         shutil.copytree(COPY, self.folder / "mine/anything")

@@ -62,10 +62,14 @@ PODIUM_ENTRY(run)
 
 
 @functools.cache
-def gpu_check():
-    """What `podium doctor` says about the GPU."""
+def doctor_checks():
     done = subprocess.run([PODIUM, "doctor", "--json", "-"], capture_output=True, check=True)
-    return next(check for check in json.loads(done.stdout)["checks"] if check["name"] == "cuda")
+    return json.loads(done.stdout)["checks"]
+
+
+def doctor_check(name):
+    """What `podium doctor` says about "cuda" or "python"."""
+    return next(check for check in doctor_checks() if check["name"] == name)
 
 
 class OnCpu(unittest.TestCase):
@@ -119,6 +123,6 @@ class OnGpu(OnCpu):
     device, suffix, language = "cuda", ".cu", "cuda"
 
     def setUp(self):
-        if not gpu_check()["ok"]:
-            self.skipTest(gpu_check()["detail"])
+        if not doctor_check("cuda")["ok"]:
+            self.skipTest(doctor_check("cuda")["detail"])
         super().setUp()

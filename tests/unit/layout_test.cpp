@@ -7,6 +7,8 @@
 #include <random>
 #include <set>
 
+#include "worker/first_fit.h"
+
 namespace podium {
 namespace {
 
@@ -44,6 +46,32 @@ RC_GTEST_PROP(Layout, TensorsAreAlignedGuardedAndGroupedByRole, ()) {
     covered += slot.guarded.size();
   }
   RC_ASSERT(covered == layout.bytes());
+
+  for (const Range range : layout.untouched()) covered -= range.size();
+  for (const Slot& slot : layout.slots)
+    covered -= slot.tensor->role == PODIUM_OUTPUT ? slot.data.size() : 0;
+  RC_ASSERT(covered == kControlBytes);
+}
+
+RC_GTEST_PROP(FirstFit, RangesNeverOverlapAndFreedRoomIsUsedAgain, ()) {
+  constexpr size_t kSize = 1 << 14;
+  FirstFit heap(kSize);
+  std::map<size_t, size_t> live;
+  for (int step = 0; step < 50; ++step) {
+    const size_t bytes = *rc::gen::resize(100, rc::gen::inRange<size_t>(1, 4000));
+    if (const auto start = heap.allocate(bytes)) {
+      RC_ASSERT(*start % FirstFit::kAlignment == 0U && *start + bytes <= kSize);
+      for (const auto& [begin, end] : live) RC_ASSERT(end <= *start || *start + bytes <= begin);
+      live[*start] = *start + bytes;
+    } else {
+      const size_t chosen =
+          std::next(live.begin(), *rc::gen::inRange<ptrdiff_t>(0, std::ssize(live)))->first;
+      RC_ASSERT(heap.release(chosen) && !heap.release(chosen));
+      live.erase(chosen);
+    }
+  }
+  for (const auto& [begin, end] : live) heap.release(begin);
+  RC_ASSERT(heap.allocate(kSize).value_or(1) == 0U);
 }
 
 RC_GTEST_PROP(Strided, EveryOrderOfTheAxesIsAccepted, (unsigned seed)) {

@@ -16,8 +16,8 @@ namespace {
 
 using cuda::check;
 
-constexpr size_t kFlushOverL2 =
-    5;  // Reading this many times L2's size leaves none of the arena in it.
+// Reading this many times L2's size leaves none of the arena in it.
+constexpr size_t kFlushOverL2 = 5;
 constexpr double kPeerPollSeconds = 50e-6;
 constexpr double kRescueSeconds = 10;
 
@@ -57,6 +57,13 @@ std::shared_ptr<uint32_t> allocate_host_word() {
   void* word = nullptr;
   check(cudaHostAlloc(&word, sizeof(uint32_t), cudaHostAllocMapped), "allocating host memory");
   return {static_cast<uint32_t*>(word), cudaFreeHost};
+}
+
+// The seal must be enqueued before the GPU has switched back to us, so this never sleeps.
+bool spin_until_armed(Peer& peer) {
+  Peer::Wait state = Peer::Wait::kNotYet;
+  while (state == Peer::Wait::kNotYet) state = peer.wait_for(Stage::kArmed, 0);
+  return state == Peer::Wait::kReached;
 }
 
 double microseconds(uint64_t from_ns, uint64_t to_ns) {
@@ -124,14 +131,6 @@ class CudaDevice final : public Device {
     finish();
   }
 
-  std::optional<size_t> first_difference(const std::byte* a, const std::byte* b,
-                                         size_t bytes) override {
-    clear_record();
-    cuda::find_byte_difference(stream(), a, b, bytes, &record()->first_difference);
-    const uint64_t first = read_record().first_difference;
-    return first == cuda::kNoDifference ? std::nullopt : std::optional(first);
-  }
-
   void synchronize() override { check(cudaDeviceSynchronize(), "the GPU failed"); }
 
   std::optional<WindowResult> run_window(const Window& window, Peer& peer) override {
@@ -139,7 +138,12 @@ class CudaDevice final : public Device {
     if (armed == Peer::Wait::kGone) return {};
     bool frozen = armed == Peer::Wait::kReached;
     if (frozen) peer.freeze();
-    enqueue_window(window);
+    enqueue_call(window);
+    if (window.outputs_may_move && !frozen && !spin_until_armed(peer)) {
+      rescue(window);
+      return {};
+    }
+    enqueue_seal(window);
 
     const Stopwatch watch;
     while (busy()) {
@@ -159,9 +163,8 @@ class CudaDevice final : public Device {
     WindowResult result{microseconds(times.gate_ns, times.done_ns),
                         microseconds(times.start_ns, times.gate_ns),
                         microseconds(times.done_ns, times.sealed_ns), !frozen, std::nullopt};
-    if (times.first_difference != cuda::kNoDifference) {
-      result.first_changed = window.read_only.begin + times.first_difference;
-    }
+    if (times.first_difference != cuda::kNoDifference)
+      result.first_changed = times.first_difference;
     return result;
   }
 
@@ -197,15 +200,15 @@ class CudaDevice final : public Device {
     cuda::stamp(stream(), &record()->start_ns);
     cuda::copy(stream(), nullptr, nullptr, 0);
     cuda::read_through(stream(), nullptr, 0);
-    cuda::find_difference(stream(), nullptr, nullptr, 0, nullptr);
+    cuda::find_difference(stream(), nullptr, nullptr, 0, 0, nullptr);
     cuda::enqueue_write(rescue_stream_.get(), flush_.get(), 0);
     finish();
   }
 
-  void enqueue_window(const Window& window) {
-    const uint32_t ticket = *enqueued_ + 1;
+  void enqueue_call(const Window& window) {
     clear_record();
-    cuda::hold(stream(), enqueued_.get(), ticket);  // So that no stamp ever waits for the host.
+    cuda::hold(stream(), enqueued_.get(),
+               *enqueued_ + 1);  // So that no stamp ever waits for the host.
     cuda::stamp(stream(), &record()->start_ns);
     cuda::copy(stream(), window.arena + window.fresh.begin, window.image + window.fresh.begin,
                window.fresh.size());
@@ -214,12 +217,18 @@ class CudaDevice final : public Device {
     cuda::enqueue_write(stream(), window.arena + kGateOffset, window.number);
     cuda::enqueue_wait(stream(), window.arena + kDoneOffset, window.number);
     cuda::stamp(stream(), &record()->done_ns);
-    cuda::copy(stream(), window.sealed, window.arena + window.outputs.begin, window.outputs.size());
+  }
+
+  void enqueue_seal(const Window& window) {
+    for (const Seal& seal : window.seals()) {
+      cuda::copy(stream(), seal.to, window.arena + seal.from.begin, seal.from.size());
+    }
     cuda::stamp(stream(), &record()->sealed_ns);
-    const size_t start = window.read_only.begin;
-    cuda::find_difference(stream(), window.arena + start, window.image + start,
-                          window.read_only.size(), &record()->first_difference);
-    std::atomic_ref(*enqueued_).store(ticket);
+    for (const Range range : window.untouched) {
+      cuda::find_difference(stream(), window.arena, window.image, range.begin, range.end,
+                            &record()->first_difference);
+    }
+    ++std::atomic_ref(*enqueued_);
     check(cudaGetLastError(), "launching a kernel of the judge");
   }
 

@@ -28,10 +28,12 @@ class CudaPort final : public Port {
   float run_call(uint32_t number, const std::function<void()>& work,
                  const std::function<void()>& armed) override {
     cuda::enqueue_wait(nullptr, arena() + kGateOffset, number);
+    // This event also makes the GPU switch to our context when the call has no kernel.
     check(cudaEventRecord(start_.get()), "CUDA error");
     work();
-    check(cudaEventRecord(stop_.get()), "CUDA error");
+    // Done comes at once. Whatever stood before it would be time that a side stream could hide in.
     cuda::enqueue_write(nullptr, arena() + kDoneOffset, number);
+    check(cudaEventRecord(stop_.get()), "CUDA error");
     armed();
     drain();
     float milliseconds = 0;

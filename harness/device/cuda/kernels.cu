@@ -23,8 +23,12 @@ __global__ void hold_kernel(const volatile uint32_t* flag, uint32_t value) {
   }
 }
 
-__global__ void copy_kernel(uint4* to, const uint4* from, size_t count) {
-  for (size_t i = first_index(); i < count; i += kGridStep) to[i] = from[i];
+__global__ void copy_kernel(std::byte* to, const std::byte* from, size_t bytes) {
+  for (size_t i = first_index(); i < bytes / sizeof(uint4); i += kGridStep) {
+    reinterpret_cast<uint4*>(to)[i] = reinterpret_cast<const uint4*>(from)[i];
+  }
+  const size_t tail = bytes / sizeof(uint4) * sizeof(uint4) + first_index();
+  if (tail < bytes) to[tail] = from[tail];
 }
 
 __global__ void read_kernel(uint4* zeros, size_t count) {
@@ -36,22 +40,16 @@ __global__ void read_kernel(uint4* zeros, size_t count) {
   if (seen != 0) zeros->x = seen;  // Never true, but the compiler must keep the loads.
 }
 
-__device__ bool differ(const uint4& a, const uint4& b) {
-  return ((a.x ^ b.x) | (a.y ^ b.y) | (a.z ^ b.z) | (a.w ^ b.w)) != 0;
-}
-__device__ bool differ(std::byte a, std::byte b) { return a != b; }
-
-template <class Unit>
-__global__ void difference_kernel(const Unit* a, const Unit* b, size_t count, uint64_t* first) {
-  for (size_t i = first_index(); i < count; i += kGridStep) {
-    const Unit left = a[i], right = b[i];
-    if (!differ(left, right)) continue;
-    const auto* left_bytes = reinterpret_cast<const std::byte*>(a + i);
-    const auto* right_bytes = reinterpret_cast<const std::byte*>(b + i);
-    size_t byte = 0;
-    while (byte + 1 < sizeof(Unit) && left_bytes[byte] == right_bytes[byte]) ++byte;
-    atomicMin(reinterpret_cast<unsigned long long*>(first), i * sizeof(Unit) + byte);
-    return;
+__global__ void difference_kernel(const std::byte* a, const std::byte* b, size_t begin, size_t end,
+                                  uint64_t* first) {
+  for (size_t i = begin / sizeof(uint4) + first_index(); i < end / sizeof(uint4); i += kGridStep) {
+    const uint4 x = reinterpret_cast<const uint4*>(a)[i], y = reinterpret_cast<const uint4*>(b)[i];
+    if (((x.x ^ y.x) | (x.y ^ y.y) | (x.z ^ y.z) | (x.w ^ y.w)) == 0) continue;
+    for (size_t at = max(begin, i * sizeof(uint4)); at < (i + 1) * sizeof(uint4); ++at) {
+      if (a[at] == b[at]) continue;
+      atomicMin(reinterpret_cast<unsigned long long*>(first), at);
+      return;
+    }
   }
 }
 
@@ -62,9 +60,6 @@ __global__ void gather_kernel(std::byte* to, const std::byte* from, Strided layo
   }
 }
 
-const uint4* wide(const std::byte* data) { return reinterpret_cast<const uint4*>(data); }
-uint4* wide(std::byte* data) { return reinterpret_cast<uint4*>(data); }
-
 }  // namespace
 
 void stamp(cudaStream_t stream, uint64_t* at_ns) { stamp_kernel<<<1, 1, 0, stream>>>(at_ns); }
@@ -74,22 +69,17 @@ void hold(cudaStream_t stream, const uint32_t* flag, uint32_t value) {
 }
 
 void copy(cudaStream_t stream, std::byte* to, const std::byte* from, size_t bytes) {
-  copy_kernel<<<kBlocks, kThreads, 0, stream>>>(wide(to), wide(from), bytes / sizeof(uint4));
+  copy_kernel<<<kBlocks, kThreads, 0, stream>>>(to, from, bytes);
 }
 
 void read_through(cudaStream_t stream, std::byte* zeros, size_t bytes) {
-  read_kernel<<<kBlocks, kThreads, 0, stream>>>(wide(zeros), bytes / sizeof(uint4));
+  read_kernel<<<kBlocks, kThreads, 0, stream>>>(reinterpret_cast<uint4*>(zeros),
+                                                bytes / sizeof(uint4));
 }
 
-void find_difference(cudaStream_t stream, const std::byte* a, const std::byte* b, size_t bytes,
-                     uint64_t* first) {
-  difference_kernel<<<kBlocks, kThreads, 0, stream>>>(wide(a), wide(b), bytes / sizeof(uint4),
-                                                      first);
-}
-
-void find_byte_difference(cudaStream_t stream, const std::byte* a, const std::byte* b, size_t bytes,
-                          uint64_t* first) {
-  difference_kernel<<<kBlocks, kThreads, 0, stream>>>(a, b, bytes, first);
+void find_difference(cudaStream_t stream, const std::byte* a, const std::byte* b, size_t begin,
+                     size_t end, uint64_t* first) {
+  difference_kernel<<<kBlocks, kThreads, 0, stream>>>(a, b, begin, end, first);
 }
 
 void gather(cudaStream_t stream, std::byte* to, const std::byte* from, const Strided& layout) {

@@ -1,4 +1,4 @@
-"""The Evoformer block in torch.nn. Weights arrive by name. `podium show evoformer` has the statement."""
+"""The Evoformer block in torch.nn. `podium show evoformer` has the statement."""
 
 import torch
 from torch import Tensor, nn

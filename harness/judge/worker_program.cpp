@@ -1,0 +1,42 @@
+#include "judge/worker_program.h"
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "compile/python.h"
+
+namespace podium {
+namespace {
+
+constexpr double kPythonFirstTimeFactor = 15;
+constexpr size_t kLeastHeapBytes = size_t{4} << 30, kHeapOverTensors = 4;
+
+size_t heap_bytes(const Device& device, size_t tensor_bytes) {
+  if (device.facts().kind == DeviceKind::kCpu) return 0;
+  return std::min(kLeastHeapBytes + kHeapOverTensors * tensor_bytes, device.free_bytes() / 4);
+}
+
+}  // namespace
+
+WorkerProgram plugin_program(const Paths& paths, const Plugin& plugin, size_t tensor_bytes) {
+  return {{paths.worker(), plugin.file}, {}, {tensor_bytes, tensor_bytes}};
+}
+
+WorkerProgram worker_program(const Paths& paths, const Device& device, const Plugin& plugin,
+                             size_t tensor_bytes, const fs::path& problem_folder,
+                             const std::string& user) {
+  if (!is_python_file(plugin.file)) return plugin_program(paths, plugin, tensor_bytes);
+  const Python& python = find_python(paths);
+  const Range heap{tensor_bytes, tensor_bytes + heap_bytes(device, tensor_bytes)};
+  const fs::path caches =
+      paths.cache() / ("user-" + Hasher().add(user).add(python.version).hex().substr(0, 32));
+  create_folder(caches);
+  return {{python.program, "-uB", paths.python() / "worker.py", paths.libraries(), plugin.file,
+           fs::absolute(problem_folder), caches, std::to_string(heap.begin),
+           std::to_string(heap.size())},
+          python.variables,
+          heap,
+          kPythonFirstTimeFactor};
+}
+
+}  // namespace podium

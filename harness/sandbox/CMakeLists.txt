@@ -1,0 +1,1 @@
+podium_layer(sandbox USES podium_base)
