@@ -1,4 +1,5 @@
-// Scalar arithmetic that takes one instruction each.
+// Scalar arithmetic that takes one instruction each. The volatile ones keep their place relative to
+// a scheduling_barrier.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,7 @@ namespace kit::ptx {
 // Within 2 ulp. Results under 2^-126 become 0.
 __device__ __forceinline__ float exp2(float x) {
   float result;
-  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
+  asm volatile("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
   return result;
 }
 

@@ -39,14 +39,4 @@ class TileOrder {
   int groups_, tiles_, section_groups_, last_section_;
 };
 
-// The place of `index` among [0, count) when sorted by falling cost(i), ties in their own order.
-// One thread for each index makes a sort with no exchange between them.
-template <class Cost>
-KIT_HD int descending_rank(int index, int count, Cost cost) {
-  const int own = cost(index);
-  int rank = 0;
-  for (int other = 0; other < count; ++other) rank += cost(other) > own - (other < index ? 1 : 0);
-  return rank;
-}
-
 }  // namespace kit

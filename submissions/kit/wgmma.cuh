@@ -16,8 +16,7 @@ namespace kit {
 struct MatrixDescriptor {
   uint32_t low, high;
 
-  // For the 128-byte swizzle, in which groups of 8 rows are 1,024 bytes apart. Fields count 16
-  // bytes.
+  // For the 128-byte swizzle, whose groups of 8 rows are 1,024 bytes apart. Fields count 16 bytes.
   __device__ __forceinline__ static MatrixDescriptor swizzled(uint32_t address, int panel_bytes) {
     constexpr uint32_t kAddressMask = 0x3ffff, kRowGroupBytes = 1024, kSwizzle128 = 1;
     return {(address & kAddressMask) / 16 | (panel_bytes / 16) << 16,
@@ -70,9 +69,9 @@ __device__ __forceinline__ void pin(uint32_t (&registers)[kCount]) {
 
 // PTX names every accumulator register, so each N needs its own text.
 // clang-format off
-#define KIT_D4(i) "+f"(d[i]), "+f"(d[i + 1]), "+f"(d[i + 2]), "+f"(d[i + 3])
-#define KIT_D16(i) KIT_D4(i), KIT_D4(i + 4), KIT_D4(i + 8), KIT_D4(i + 12)
-#define KIT_D32(i) KIT_D16(i), KIT_D16(i + 16)
+#define KIT_D4(i) "+f"(d[i]), "+f"(d[(i) + 1]), "+f"(d[(i) + 2]), "+f"(d[(i) + 3])
+#define KIT_D16(i) KIT_D4(i), KIT_D4((i) + 4), KIT_D4((i) + 8), KIT_D4((i) + 12)
+#define KIT_D32(i) KIT_D16(i), KIT_D16((i) + 16)
 #define KIT_NAMES24 "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, " \
                     "%12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23"
 #define KIT_NAMES32 KIT_NAMES24 ", %24, %25, %26, %27, %28, %29, %30, %31"

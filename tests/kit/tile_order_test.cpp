@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <numeric>
 #include <queue>
 #include <set>
 #include <utility>
@@ -57,17 +56,6 @@ RC_GTEST_PROP(TileOrder, KeepsUnderTwoSectionsOfGroupsOpen, ()) {
     open.insert(group);
     RC_ASSERT(static_cast<int>(open.size()) < 2 * std::max(shape.section, 1));
     if (tile == 0) open.erase(group);
-  }
-}
-
-RC_GTEST_PROP(DescendingRank, IsTheInverseOfAStableSort, ()) {
-  const auto costs = *rc::gen::container<std::vector<int>>(rc::gen::inRange(1, 20));
-  const int count = static_cast<int>(costs.size());
-  std::vector<int> sorted(count);
-  std::iota(sorted.begin(), sorted.end(), 0);
-  std::ranges::stable_sort(sorted, std::greater<>(), [&](int i) { return costs[i]; });
-  for (int rank = 0; rank < count; ++rank) {
-    RC_ASSERT(kit::descending_rank(sorted[rank], count, [&](int i) { return costs[i]; }) == rank);
   }
 }
 

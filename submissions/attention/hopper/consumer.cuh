@@ -107,8 +107,7 @@ class Consumer {
     }
   }
 
-  // Readies a half's scores for weighing. Returns false if no row of the warpgroup sees any of
-  // them.
+  // Readies a half's scores for weighing. False if no row of the warpgroup sees any of them.
   template <int kHalf>
   __device__ __forceinline__ bool prepare() {
     const int key = key_ + kHalf * kHalfKeys;
@@ -137,14 +136,11 @@ class Consumer {
     }
   }
 
-  // Weighs one half under the other half's products. Left alone, ptxas would issue the products
-  // late and wait for them early.
+  // Weighs one half under the other half's products.
   template <int kHalf>
   __device__ __forceinline__ Trial beat() {
     start_products<1 - kHalf>();
-    ptx::scheduling_barrier();
     const Trial trial = softmax_.weigh(scores_[kHalf], weights_[kHalf]);
-    ptx::scheduling_barrier();
     await_products<1 - kHalf>();
     return trial;
   }
@@ -255,7 +251,7 @@ class Consumer {
   int first_row_ = 0;
   int key_ = 0;  // Where tile t starts.
   int last_clear_step_ = 0;
-  int has_output_ = false, seeded_ = false;  // As bools, they would leave the uniform registers.
+  int has_output_ = false, seeded_ = false;  // Flags; ptxas keeps ints in uniform registers.
 
   Rows softmax_;
   uint32_t queries_[4 * kChannelSlices];

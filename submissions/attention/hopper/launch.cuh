@@ -8,6 +8,7 @@
 #include <kit/runtime.cuh>
 #include <kit/tensor_map.cuh>
 #include <stdexcept>
+#include <string>
 
 #include "config.h"
 #include "kernel.cuh"
@@ -105,7 +106,7 @@ Launch prepare(const Problem& problem) {
   if constexpr (kHeadDim == 128) {
     return Launch(problem, Wide{});
   } else {
-    constexpr int kLongSequence = 3072;
+    constexpr int kLongSequence = 2048;  // See NarrowLong.
     const bool is_long = std::min(problem.queries, problem.keys) >= kLongSequence;
     return is_long && problem.window < 0 ? Launch(problem, NarrowLong{})
                                          : Launch(problem, Narrow{});

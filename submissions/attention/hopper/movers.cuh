@@ -42,8 +42,7 @@ class Loader {
   __device__ __forceinline__ Item item_of(int ticket) const {
     const Problem& problem = params_.problem;
     const kit::TileIndex index = params_.order[ticket];
-    const int rank = index.group / problem.heads;
-    const int batch = problem.batch > kMaxSortedBatch ? rank : shared_.longest_first[rank];
+    const int batch = index.group / problem.heads;
     const int length = params_.length(batch);
     const int first_row = index.tile * Config::kTileQ;
     const Range rows{first_row, min(first_row + Config::kTileQ, params_.live_rows(length))};

@@ -39,17 +39,13 @@ struct Item {
   int head, batch;
 };
 
-// Larger batches are taken in their own order: they have many items, which even out anyway.
-inline constexpr int kMaxSortedBatch = 128;
-
 template <class Config>
 struct Shared {
   // Brings an item's queries in. Once they are in registers, takes the previous item's output out.
   using RowTile = kit::SwizzledTile<Config::kTileQ, Config::kHeadDim>;
   using KeyTile = kit::SwizzledTile<Config::kTileKv, Config::kHeadDim>;
 
-  // The operands of one step: a tile's keys, and the values of the tile before, even of another
-  // item.
+  // A step's operands: a tile's keys, and the values of the tile before, even of another item.
   struct Step {
     KeyTile k, v;
   };
@@ -59,7 +55,6 @@ struct Shared {
   kit::SwizzledTile<16, kit::kPanelColumns>
       ones;  // See Config::kSumsInOutput. Must follow `steps`.
   Item items[Config::kRowStages];
-  uint8_t longest_first[kMaxSortedBatch];
 
   // A row stage goes from the loader to the consumers to the storer, and round again.
   kit::Mbarrier queries_full[Config::kRowStages];
@@ -89,14 +84,6 @@ struct Shared {
     constexpr uint32_t kTwoOnes = 0x3f803f80;
     reinterpret_cast<uint4*>(&ones)[thread] = {kTwoOnes, kTwoOnes, kTwoOnes, kTwoOnes};
     ptx::fence_shared_for_async();
-  }
-
-  // Run by one warpgroup. Long sequences go first, so that short ones even out the end.
-  __device__ __forceinline__ void sort_batch(const Params& params, int thread) {
-    static_assert(kMaxSortedBatch <= kit::kWarpgroupThreads, "a thread places one sequence");
-    if (params.problem.batch > kMaxSortedBatch || thread >= params.problem.batch) return;
-    longest_first[kit::descending_rank(thread, params.problem.batch,
-                                       [&](int batch) { return params.length(batch); })] = thread;
   }
 };
 

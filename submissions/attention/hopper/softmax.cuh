@@ -61,19 +61,33 @@ class Softmax {
   }
 
   // Fills `weights`. settle() must follow before they are used.
+  //
+  // The caller starts products before this and waits for them after it. Left alone, ptxas would
+  // issue them late and wait for them early, hence the two barriers.
   __device__ __forceinline__ Trial weigh(const Scores& scores, Weights& weights) const {
     RowPair sums = sums_;
+    uint32_t largest = 0;
 #pragma unroll
     for (int i = 0; i < kScores; i += 2) {
+      if (i == Config::kScoresAmongProducts) kit::ptx::scheduling_barrier();
       const float shift = shifts_.of[row_of(i)];
       const float even = kit::ptx::exp2(fmaf(scores[i], kScale, -shift));
       const float odd = kit::ptx::exp2(fmaf(scores[i + 1], kScale, -shift));
       weights[i / 2] = kit::ptx::pack_bf16(even, odd);
-      if constexpr (!Config::kSumsInOutput) sums.of[row_of(i)] = sums.of[row_of(i)] + even + odd;
+      if constexpr (!Config::kSumsInOutput) {
+        sums.of[row_of(i)] = sums.of[row_of(i)] + even + odd;
+      } else if (i % 4 == 2) {
+        // Weights have no sign, so they order as integers do, and one instruction takes in four.
+        largest = __vimax3_u16x2(largest, weights[i / 2 - 1], weights[i / 2]);
+      }
     }
+    kit::ptx::scheduling_barrier();
     kit::ptx::pin(weights);
-    return {sums, Config::kSumsInOutput ? any_too_large(weights)
-                                        : fmaxf(sums.of[0], sums.of[1]) >= kTooLarge};
+    if constexpr (Config::kSumsInOutput) {
+      return {sums, (largest & 0xffff) >= kTooLargeBf16 || largest >= kTooLargeBf16 << 16};
+    } else {
+      return {sums, fmaxf(sums.of[0], sums.of[1]) >= kTooLarge};
+    }
   }
 
   // Keeps what weigh() did, or does it again for the whole warp. No product may be in flight.
@@ -120,16 +134,6 @@ class Softmax {
       odd = fmaxf(odd, scores[i + 1]);
     }
     return kit::quad_max(fmaxf(even, odd));
-  }
-
-  // Weights have no sign, so they order as integers do, and one instruction takes in four.
-  __device__ __forceinline__ static bool any_too_large(const Weights& weights) {
-    uint32_t largest = 0;
-#pragma unroll
-    for (int i = 0; i < kScores / 2; i += 2) {
-      largest = __vimax3_u16x2(largest, weights[i], weights[i + 1]);
-    }
-    return (largest & 0xffff) >= kTooLargeBf16 || largest >= kTooLargeBf16 << 16;
   }
 
   // The old weights may be near 2^64, so a factor too small for fp32 can still leave something that
