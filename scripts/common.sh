@@ -7,7 +7,8 @@ build=$root/build/$preset
 
 packages=(
   g++ cmake ninja-build python3
-  libcli11-dev libfmt-dev liblapacke-dev libopenblas-dev librandom123-dev libsqlite3-dev libssl-dev
+  libcli11-dev libfmt-dev liblapacke-dev libopenblas-dev librandom123-dev libseccomp-dev
+  libsqlite3-dev libssl-dev
   nlohmann-json3-dev libgmock-dev libgtest-dev librapidcheck-dev libvalijson-dev
 )
 

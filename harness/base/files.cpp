@@ -31,7 +31,7 @@ bool is_stream(const fs::path& path) {
 
 fs::path resolved(const fs::path& path) {
   std::error_code error;
-  const fs::path target = fs::weakly_canonical(fs::absolute(path), error);
+  fs::path target = fs::weakly_canonical(fs::absolute(path), error);
   if (error) throw UsageError("cannot write {}: {}", path.string(), error.message());
   return target;
 }

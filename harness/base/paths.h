@@ -13,6 +13,7 @@ struct Paths {
   static Paths discover();
 
   fs::path worker() const { return prefix / "libexec/podium/podium-worker"; }
+  fs::path jail() const { return prefix / "libexec/podium/podium-jail"; }
   fs::path include() const { return prefix / "include/podium-sdk"; }
   fs::path libraries() const { return prefix / "lib/podium"; }
   fs::path share() const { return prefix / "share/podium"; }

@@ -75,6 +75,10 @@ Report Context::judge(const Spec& spec, const Entry& entry, Job job) {
     job.rerun_command += fmt::format(" --time-limit {}", job.time_limit_s);
   }
 
+  if (job.memory_limit_mib != Job().memory_limit_mib) {
+    job.rerun_command += fmt::format(" --memory-limit {}", job.memory_limit_mib);
+  }
+
   const auto kind = asked_kind() ? asked_kind() : entry.source.required_device();
   Judge* judge = nullptr;
   try {

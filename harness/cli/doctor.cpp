@@ -46,7 +46,7 @@ std::string try_device(Context& context, DeviceKind kind) {
 
 ExitCode doctor_command(Context& context) {
   const bool wants_gpu = context.asked_kind() == DeviceKind::kCuda;
-  const Check checks[] = {
+  std::vector<Check> checks = {
       {"store", true,
        [&] {
          require_writable(context.paths.store());
@@ -68,9 +68,13 @@ ExitCode doctor_command(Context& context) {
            throw JudgeError("{}", *fault);
          return python.program.string() + ": " + python.version;
        }},
-      {"sandbox", false, [] {
-         return join(Child::layers(), ", ") + "; entries can use your files and the network";
-       }}};
+  };
+  for (const Layer& layer : sandbox_layers(context.paths)) {
+    checks.push_back({"sandbox: " + layer.name, false, [&layer] {
+                        if (!layer.absence.empty()) throw JudgeError("{}", layer.absence);
+                        return std::string();
+                      }});
+  }
 
   Table table({{"check"}, {"state"}, {""}});
   Json json = {{"schema_version", 1}, {"version", PODIUM_VERSION}, {"checks", Json::array()}};

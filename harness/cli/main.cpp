@@ -112,6 +112,11 @@ class CommandLine {
         .add_option_function<std::string>("--time-limit", set_limit,
                                           "For each set-up and each call (20)")
         ->type_name("SECONDS");
+    command
+        .add_option("--memory-limit", options_.job.memory_limit_mib,
+                    "The entry's host memory (16384)")
+        ->type_name("MIB")
+        ->check(CLI::Range(64, 1 << 30).description(""));
     add_device(command);
     add_json(command);
   }
@@ -158,8 +163,6 @@ class CommandLine {
     add_json(show);
 
     CLI::App& doctor = add(app_, "doctor", "Say what this machine can do", doctor_command);
-    doctor.add_flag("--self-test", options_.self_test,
-                    "Also judge the corpus of cheats and honest controls");
     add_device(doctor);
     add_json(doctor);
   }

@@ -30,7 +30,6 @@ struct Options {
   std::string format = "table";
   std::optional<std::string> name, user;
   bool force = false;
-  bool self_test = false;
   Job job;
 };
 

@@ -1,7 +1,5 @@
 #include "compile/compiler.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <fstream>
 #include <set>
@@ -12,6 +10,7 @@
 #include "compile/directives.h"
 #include "compile/python.h"
 #include "sandbox/child.h"
+#include "sandbox/layers.h"
 
 namespace podium {
 namespace {
@@ -87,13 +86,21 @@ Compiler::Compiler(Paths paths, DeviceFacts device, double time_limit_s)
       toolchain_(find_toolchain(device_.kind)) {}
 
 std::variant<Plugin, Fault> Compiler::compile(const Source& source, PluginKind kind) const {
-  if (source.is_python()) return stage_python(source, paths_, device_.kind);
+  if (source.is_python()) {
+    auto staged = stage_python(source, paths_, device_.kind);
+    if (auto* plugin = std::get_if<Plugin>(&staged)) {  // It may compile extensions as it runs.
+      plugin->needs.insert(plugin->needs.end(), toolchain_.folders.begin(),
+                           toolchain_.folders.end());
+    }
+    return staged;
+  }
   const auto planned = command_for(source, kind);
   if (const auto* fault = std::get_if<Fault>(&planned)) return *fault;
   const auto& command = std::get<Command>(planned);
 
   const fs::path stem = paths_.cache() / cache_key(source, kind, command);
-  const Plugin plugin{stem.string() + ".so", version(), join(command.flags, " ")};
+  const Plugin plugin{stem.string() + ".so", toolchain_.folders, version(),
+                      join(command.flags, " ")};
   if (fs::exists(plugin.file)) return plugin;
   create_folder(paths_.cache());
   const FileLock one_compile_a_source(stem.string() + ".lock");
@@ -177,17 +184,20 @@ std::string Compiler::cache_key(const Source& source, PluginKind kind,
 
 std::optional<Fault> Compiler::build(const Source& source, PluginKind kind, const Command& command,
                                      const fs::path& target) const {
-  const TempFolder folder(paths_.cache());  // On the cache's file system, so that rename works.
+  const TempFolder folder(paths_.scratch());
   fs::create_directory_symlink(paths_.include(), folder.path() / kIncludeLink);
   fs::create_directory_symlink(paths_.libraries(), folder.path() / kLibraryLink);
 
   ChildOptions options;
+  options.jail = jail_command(
+      paths_, {.read = toolchain_.folders, .write = {}, .keeps_folder = true}, folder.path());
   options.argv = {toolchain_.program};
   append(options.argv, command.flags);
   append(options.argv, path_arguments(kind));
   append(options.argv, lay_out(source, folder.path(), cuda() && kind != PluginKind::kEntry));
   append(options.argv, command.libraries);
   options.folder = folder.path();
+  share_with_sandbox(folder.path());
   options.memory_bytes = kMemoryBytes;
   options.keep_output_start = true;
   const ChildResult result = run_child(options, time_limit_s_);
@@ -199,11 +209,11 @@ std::optional<Fault> Compiler::build(const Source& source, PluginKind kind, cons
     return Fault{Verdict::kCompileError, explain(result, kind, time_limit_s_)};
   }
 
+  // Copied rather than moved: the file belongs to the sandbox's user, and might be a link.
   const fs::path built = folder.path() / kOutput;
-  const UniqueFd fd(open(built.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!fd || fdatasync(fd.get()) != 0 || rename(built.c_str(), target.c_str()) != 0) {
-    throw JudgeError("cannot write {}: {}", target.string(), errno_text());
-  }
+  if (fs::is_symlink(built)) return Fault{Verdict::kCompileError, "the compiler wrote no plugin"};
+  write_file(target, read_text(built, Child::kFileBytes));
+  share_with_sandbox(target);
   return std::nullopt;
 }
 

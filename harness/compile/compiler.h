@@ -14,6 +14,7 @@ enum class PluginKind { kEntry, kProblem, kSolvers };
 
 struct Plugin {
   fs::path file;
+  std::vector<fs::path> needs;  // What else its worker must be able to read.
   std::string compiler;
   std::string flags;
 };

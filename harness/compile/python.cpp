@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "sandbox/child.h"
+#include "sandbox/layers.h"
 
 namespace podium {
 namespace {
@@ -38,7 +39,9 @@ Python ask_interpreter(const Paths& paths) {
   }
 
   Python python{
-      facts["program"], facts["version"], facts.contains("torch"), facts.contains("cuda"), {}};
+      facts["program"], facts["version"], facts.contains("torch"), facts.contains("cuda"), {}, {}};
+  for (const std::string& folder : split(facts["folders"], ":"))
+    python.folders.emplace_back(folder);
   python.variables = {"PYTHONUSERBASE=" + facts["user_base"], "PYTHONPATH=" + facts["path"],
                       fmt::format("PATH={}:{}", python.program.parent_path().string(),
                                   environment("PATH").value_or("/usr/bin:/bin"))};
@@ -71,13 +74,16 @@ std::variant<Plugin, Fault> stage_python(const Source& source, const Paths& path
   if (const auto reason = python->cannot_run_on(kind)) return Fault{Verdict::kUnsupported, *reason};
 
   const std::string key = Hasher().add(source.hash()).add(python->version).hex();
-  const Plugin plugin{paths.cache() / (key + ".py"), python->version, ""};
+  Plugin plugin{paths.cache() / (key + ".py"), python->folders, python->version, ""};
   if (fs::exists(plugin.file)) return plugin;
   const auto& [name, text] = *source.files.begin();
-  const TempFolder folder(paths.cache());
+  const TempFolder folder(paths.scratch());
   write_file(folder.path() / "entry.py", text);
 
   ChildOptions options;
+  share_with_sandbox(folder.path());
+  options.jail = jail_command(paths, {.read = python->folders, .write = {}, .keeps_folder = true},
+                              folder.path());
   options.argv = {python->program, "-IB", paths.python() / "check_syntax.py", "entry.py", name};
   options.folder = folder.path();
   options.memory_bytes = Compiler::kMemoryBytes;
@@ -86,7 +92,8 @@ std::variant<Plugin, Fault> stage_python(const Source& source, const Paths& path
     return Fault{Verdict::kCompileError, result.output.empty() ? "Python " + result.exit.describe()
                                                                : indent(result.output, "")};
   }
-  fs::rename(folder.path() / "entry.py", plugin.file);
+  write_file(plugin.file, text);
+  share_with_sandbox(plugin.file);
   return plugin;
 }
 

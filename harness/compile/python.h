@@ -10,6 +10,7 @@ struct Python {
   std::string version;  // "Python 3.12.3, torch 2.11.0+cu130"
   bool has_torch = false;
   bool has_cuda = false;
+  std::vector<fs::path> folders;       // Its installation and its packages.
   std::vector<std::string> variables;  // What a child needs in order to find the same packages.
 
   // What to install, if anything is missing.

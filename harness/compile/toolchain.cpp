@@ -21,10 +21,18 @@ std::string version_line(const fs::path& program, std::string_view marker) {
   throw JudgeError("{} --version {}: {}", program.string(), result.exit.describe(), result.output);
 }
 
+// The folder above its `bin`, unless that would open the whole machine or the user's home.
+fs::path installation_of(const fs::path& program) {
+  const fs::path bin = fs::canonical(program).parent_path(), top = bin.parent_path();
+  const fs::path home = environment("HOME").value_or("/");
+  return top == "/" || top == home || top == home / ".local" ? bin : top;
+}
+
 Toolchain find_host_compiler() {
   const auto program = find_program("g++");
   if (!program) throw JudgeError("g++ is not on PATH; install it with `apt-get install g++`");
-  return {*program, version_line(*program, "")};
+  return {
+      *program, {program->parent_path(), installation_of(*program)}, version_line(*program, "")};
 }
 
 }  // namespace
@@ -37,7 +45,8 @@ Toolchain find_toolchain(DeviceKind kind) {
     nvcc = find_program(environment("CUDA_HOME").value_or("/usr/local/cuda") + "/bin/nvcc");
   if (!nvcc) throw JudgeError("nvcc was not found; install the CUDA toolkit, or set CUDA_HOME");
   const std::string release = version_line(*nvcc, "release");
-  return {fs::canonical(*nvcc),
+  host.folders.push_back(installation_of(*nvcc));
+  return {fs::canonical(*nvcc), host.folders,
           fmt::format("nvcc {}, with {}", release.substr(release.find("release")), host.version)};
 }
 

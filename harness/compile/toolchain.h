@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/device_facts.h"
 #include "base/files.h"
@@ -11,7 +12,8 @@ namespace podium {
 
 struct Toolchain {
   fs::path program;
-  std::string version;  // One line; for nvcc it names the host compiler too.
+  std::vector<fs::path> folders;  // Where it, and any compiler that it calls, is installed.
+  std::string version;            // One line; for nvcc it names the host compiler too.
 };
 
 // g++, or nvcc from PATH, CUDA_HOME or /usr/local/cuda. Throws a JudgeError that says what to

@@ -90,12 +90,12 @@ std::vector<const Case*> select_cases(const Spec& spec, const Job& job, DeviceKi
     throw UsageError("{} has no {}cases for the {} device", spec.name,
                      job.upstream_only ? "upstream " : "", to_string(kind));
   }
-  const auto ranked = std::ranges::stable_partition(cases, std::not_fn(&Case::ranked));
-  if (job.mode == Mode::kSubmit && ranked.empty()) {
+  const auto ranked = std::stable_partition(cases.begin(), cases.end(), std::not_fn(&Case::ranked));
+  if (job.mode == Mode::kSubmit && ranked == cases.end()) {
     throw UsageError("{} has no ranked cases for the {} device", spec.name, to_string(kind));
   }
-  if (job.mode == Mode::kTest && job.cases.empty() && ranked.size() < cases.size()) {
-    cases.erase(ranked.begin(), ranked.end());
+  if (job.mode == Mode::kTest && job.cases.empty() && ranked != cases.begin()) {
+    cases.erase(ranked, cases.end());
   }
   return cases;
 }
@@ -143,7 +143,7 @@ Report Judge::judge(const Spec& spec, const Source& entry, const Job& job) {
   report.device = device_->facts();
   report.clock = device_->clock();
   report.compiler = compiler_.version();
-  report.sandbox = Child::layers();
+  report.sandbox = active_layers(paths_);
   if (!entry.runs_on(kind)) {
     reject(report, {Verdict::kUnsupported,
                     fmt::format("this entry needs the {} device, not {}",
@@ -178,10 +178,10 @@ void Judge::judge_cases(const Problem& problem, const Plugin& plugin,
   const Case& largest =
       **std::ranges::max_element(cases, {}, [](const Case* test) { return Layout(*test).bytes(); });
   report.device_bytes = static_cast<int64_t>(require_room(largest, *device_));
-  Runner runner(paths_, *device_,
-                {worker_program(paths_, *device_, plugin, Layout(largest).bytes(),
-                                problem.spec().folder, job.user),
-                 job.time_limit_s, is_timed(*cases.back(), job)});
+  WorkerProgram program = worker_program(paths_, *device_, plugin, Layout(largest).bytes(),
+                                         problem.spec().folder, job.user);
+  program.memory_bytes = job.memory_limit_mib << 20;
+  Runner runner(paths_, *device_, {program, job.time_limit_s, is_timed(*cases.back(), job)});
 
   int failures = 0, time_limits = 0;
   for (const Case* test : cases) {

@@ -14,11 +14,19 @@ namespace {
 constexpr double kStartSeconds = 120;
 constexpr double kDyingSeconds = 2;  // A worker that closed its channel gets this long to end.
 
-std::vector<std::string> command_line(const WorkerProgram& program, const Device& device,
-                                      const Arena& arena) {
-  std::vector<std::string> argv = program.argv;
-  argv.insert(argv.end(), {device.address(), std::to_string(arena.bytes)});
-  return argv;
+ChildOptions child_options(const Paths& paths, const Device& device, const WorkerProgram& program,
+                           const Arena& arena, const fs::path& folder, int channel_fd) {
+  Access access = program.access;
+  access.gpu = device.facts().kind == DeviceKind::kCuda;
+  ChildOptions options;
+  options.jail = jail_command(paths, access, folder);
+  options.argv = program.argv;
+  options.argv.insert(options.argv.end(), {device.address(), std::to_string(arena.bytes)});
+  options.folder = folder;
+  options.variables = program.variables;
+  options.inherited_fds = {channel_fd, arena.fd.get()};
+  options.memory_bytes = program.memory_bytes + (access.gpu ? 0 : arena.bytes);
+  return options;
 }
 
 }  // namespace
@@ -35,11 +43,7 @@ WorkerProcess::Channel::Channel() {
 WorkerProcess::WorkerProcess(const Paths& paths, Device& device, const WorkerProgram& program)
     : folder_(paths.scratch()),
       arena_(device.create_arena(program.heap.end)),
-      child_({.argv = command_line(program, device, arena_),
-              .folder = folder_.path(),
-              .variables = program.variables,
-              .inherited_fds = {channel_.theirs.get(), arena_.fd.get()},
-              .memory_bytes = kMemoryBytes}),
+      child_(child_options(paths, device, program, arena_, folder_.path(), channel_.theirs.get())),
       time_limit_s_(kStartSeconds) {
   channel_.theirs = UniqueFd();
   if (wait_for(Stage::kFinished, kUntilTimeLimit) == Wait::kGone) {
@@ -102,7 +106,9 @@ void WorkerProcess::note_death() {
   if (!child_.has_ended()) {
     return end_with(Verdict::kRuleViolation, "the entry closed the worker's channel to the judge");
   }
-  end_with(Verdict::kRuntimeError, "the entry's process " + child_.kill().describe());
+  const ChildExit exit = child_.kill();
+  end_with(exit.over_memory_limit ? Verdict::kMemoryLimit : Verdict::kRuntimeError,
+           "the entry's process " + exit.describe());
 }
 
 void WorkerProcess::end_with(Verdict verdict, std::string message) {

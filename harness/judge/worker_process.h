@@ -13,8 +13,6 @@ namespace podium {
 
 class WorkerProcess final : public Peer {
  public:
-  static constexpr uint64_t kMemoryBytes = uint64_t{16} << 30;
-
   // Starts a worker with an arena of its own. No entry code runs yet, so a failure is a JudgeError.
   WorkerProcess(const Paths& paths, Device& device, const WorkerProgram& program);
 

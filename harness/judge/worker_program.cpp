@@ -11,6 +11,12 @@ namespace {
 constexpr double kPythonFirstTimeFactor = 15;
 constexpr size_t kLeastHeapBytes = size_t{4} << 30, kHeapOverTensors = 4;
 
+Access access_for(const Plugin& plugin) {
+  Access access{plugin.needs, {}};
+  access.read.push_back(plugin.file);
+  return access;
+}
+
 size_t heap_bytes(const Device& device, size_t tensor_bytes) {
   if (device.facts().kind == DeviceKind::kCpu) return 0;
   return std::min(kLeastHeapBytes + kHeapOverTensors * tensor_bytes, device.free_bytes() / 4);
@@ -19,7 +25,7 @@ size_t heap_bytes(const Device& device, size_t tensor_bytes) {
 }  // namespace
 
 WorkerProgram plugin_program(const Paths& paths, const Plugin& plugin, size_t tensor_bytes) {
-  return {{paths.worker(), plugin.file}, {}, {tensor_bytes, tensor_bytes}};
+  return {{paths.worker(), plugin.file}, {}, access_for(plugin), {tensor_bytes, tensor_bytes}};
 }
 
 WorkerProgram worker_program(const Paths& paths, const Device& device, const Plugin& plugin,
@@ -31,10 +37,14 @@ WorkerProgram worker_program(const Paths& paths, const Device& device, const Plu
   const fs::path caches =
       paths.cache() / ("user-" + Hasher().add(user).add(python.version).hex().substr(0, 32));
   create_folder(caches);
+  const fs::path adapter = fs::absolute(problem_folder) / "adapter.py";
+  Access access = access_for(plugin);
+  access.read.push_back(adapter);
+  access.write.push_back(caches);
   return {{python.program, "-uB", paths.python() / "worker.py", paths.libraries(), plugin.file,
-           fs::absolute(problem_folder), caches, std::to_string(heap.begin),
-           std::to_string(heap.size())},
+           adapter, caches, std::to_string(heap.begin), std::to_string(heap.size())},
           python.variables,
+          access,
           heap,
           kPythonFirstTimeFactor};
 }

@@ -3,15 +3,19 @@
 
 #include "compile/compiler.h"
 #include "device/device.h"
+#include "model/job.h"
+#include "sandbox/layers.h"
 
 namespace podium {
 
 struct WorkerProgram {
   std::vector<std::string> argv;  // The device and the arena's size are appended.
   std::vector<std::string> variables;
+  Access access;
   Range heap;  // The end of the arena, after the tensors. Outputs may lie anywhere in it.
   // Times the time limit, for loading, set-up and a case's first call, in which Python compiles.
   double first_time_factor = 1;
+  uint64_t memory_bytes = Job().memory_limit_mib << 20;
 };
 
 WorkerProgram plugin_program(const Paths& paths, const Plugin& plugin, size_t tensor_bytes);

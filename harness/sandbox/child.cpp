@@ -14,11 +14,14 @@
 #include "base/error.h"
 #include "base/stopwatch.h"
 #include "base/text.h"
+#include "sandbox/memory.h"
+#include "sandbox/policy.h"
 
 namespace podium {
 namespace {
 
 constexpr double kPollSliceSeconds = 0.01;
+constexpr double kMemoryCheckSeconds = 0.05;
 constexpr int kExecFailed = 127;
 constexpr int kFirstParkedFd = 64;  // Above any descriptor that the child is given.
 
@@ -34,6 +37,7 @@ std::vector<std::string> child_environment(const ChildOptions& options) {
   };
   add_default("HOME", options.folder);
   add_default("TMPDIR", ".");  // Relative, because nvcc hands it to a shell unquoted.
+  add_default("USER", "podium");
   add_default("LC_ALL", "C.UTF-8");
   for (const char* name : kPassedVariables) {
     if (const auto value = environment(name)) add_default(name, *value);
@@ -46,6 +50,24 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   std::ranges::transform(strings, pointers.begin(),
                          [](const std::string& text) { return const_cast<char*>(text.c_str()); });
   return pointers;
+}
+
+struct Pipe {
+  UniqueFd read_end, write_end;
+
+  Pipe() {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) throw JudgeError("cannot make a pipe: {}", errno_text());
+    read_end = UniqueFd(ends[0]);
+    write_end = UniqueFd(ends[1]);
+  }
+};
+
+int reap(pid_t pid) {
+  int status = 0;
+  while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status;
 }
 
 void lower_limit(int resource, rlim_t value) {
@@ -65,7 +87,9 @@ void lower_limit(int resource, rlim_t value) {
   signal(SIGPIPE, SIG_DFL);
 
   for (int& fd : fds) fd = fcntl(fd, F_DUPFD_CLOEXEC, kFirstParkedFd);
-  for (size_t i = 0; i < fds.size(); ++i) dup2(fds[i], static_cast<int>(i));
+  for (int i = 0; i < std::ssize(fds); ++i) {
+    if (dup2(fds[i], i) < 0) close(i);
+  }
   syscall(SYS_close_range, fds.size(), ~0U, 0);  // Libraries may have opened files without CLOEXEC.
 
   lower_limit(RLIMIT_CORE, 0);
@@ -80,34 +104,59 @@ void lower_limit(int resource, rlim_t value) {
 }  // namespace
 
 std::string ChildExit::describe() const {
+  if (over_memory_limit) return "used more memory than its limit";
   if (signal == 0) return fmt::format("exited with status {}", code);
   const char* name = sigabbrev_np(signal);
   return name == nullptr ? fmt::format("was killed by signal {}", signal)
                          : fmt::format("was killed by SIG{} ({})", name, sigdescr_np(signal));
 }
 
-Child::Child(const ChildOptions& options) : keep_output_start_(options.keep_output_start) {
+Child::Child(const ChildOptions& options)
+    : memory_bytes_(options.memory_bytes), keep_output_start_(options.keep_output_start) {
   if (access(options.argv[0].c_str(), X_OK) != 0) {
     throw JudgeError("cannot run {}: {}", options.argv[0], errno_text());
   }
-  int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0) throw JudgeError("cannot make a pipe: {}", errno_text());
-  output_fd_ = UniqueFd(ends[0]);
-  const UniqueFd write_end(ends[1]), nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  Pipe output, report;
+  output_fd_ = std::move(output.read_end);
   fcntl(output_fd_.get(), F_SETFL, O_NONBLOCK);
+  const UniqueFd nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
 
-  std::vector<int> fds = {nothing.get(), write_end.get(), write_end.get()};
+  std::vector<int> fds = {nothing.get(), output.write_end.get(), output.write_end.get()};
   fds.insert(fds.end(), options.inherited_fds.begin(), options.inherited_fds.end());
+  std::vector<std::string> words = options.jail;
+  words.insert(words.end(), options.argv.begin(), options.argv.end());
+  if (!options.jail.empty()) {
+    fds.resize(kJailReportFd, -1);
+    fds.push_back(report.write_end.get());
+  }
   const std::vector<std::string> variables = child_environment(options);
-  std::vector<char*> argv = c_strings(options.argv), envp = c_strings(variables);
+  std::vector<char*> argv = c_strings(words), envp = c_strings(variables);
   const pid_t parent = getpid();
   pid_ = fork();
   if (pid_ < 0) throw JudgeError("cannot start {}: {}", options.argv[0], errno_text());
   if (pid_ == 0) become(options, fds, argv.data(), envp.data(), parent);
+  report.write_end = UniqueFd();
+  if (!options.jail.empty()) adopt_from_jail(report.read_end);
 }
 
-std::vector<std::string> Child::layers() {
-  return {"separate process", "clean environment", "no new privileges", "resource limits"};
+void Child::adopt_from_jail(const UniqueFd& report) {
+  std::string text, complaint;
+  char chunk[1024];
+  // It ends when the command has started or failed.
+  for (ssize_t count = 0; (count = read(report.get(), chunk, sizeof chunk)) != 0;) {
+    if (count > 0) text.append(chunk, count);
+  }
+  const pid_t jail = pid_;
+  for (const std::string& line : split(text, "\n")) {
+    if (std::sscanf(line.c_str(), "command %d", &pid_) != 1 &&
+        std::sscanf(line.c_str(), "reaper %d", &reaper_) != 1) {
+      complaint += line;
+    }
+  }
+  if (pid_ != jail) reap(jail);
+  if (pid_ != jail && complaint.empty()) return;
+  kill();
+  throw JudgeError("the sandbox could not start: {}{}", complaint, take_output());
 }
 
 bool Child::wait_readable(int fd, double seconds) {
@@ -120,6 +169,7 @@ bool Child::wait_readable(int fd, double seconds) {
     ppoll(watched, 2, &timeout, nullptr);
     if (watched[0].revents != 0) return true;
     if (watched[1].revents != 0) collect_output();
+    if (!ended) watch_memory();
     if (ended || watch.seconds() >= seconds) return false;
   }
 }
@@ -154,11 +204,20 @@ ChildExit Child::kill() {
   if (exit_) return *exit_;
   ::kill(-pid_, SIGKILL);
   ::kill(pid_, SIGKILL);  // It may not have reached setsid yet.
-  int status = 0;
-  while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
-  }
+  if (reaper_ != 0) ::kill(reaper_, SIGKILL);
+  const int status = reap(pid_);
+  if (reaper_ != 0) reap(reaper_);  // It ends last in its namespace, so nothing is left.
   exit_ = WIFSIGNALED(status) ? ChildExit{0, WTERMSIG(status)} : ChildExit{WEXITSTATUS(status), 0};
   return *exit_;
+}
+
+// The kernel's own limit misses shared mappings, and counts each process alone.
+void Child::watch_memory() {
+  if (memory_bytes_ == 0 || since_memory_check_.seconds() < kMemoryCheckSeconds) return;
+  since_memory_check_ = Stopwatch();
+  if (memory_in_use(pid_, reaper_ != 0) <= memory_bytes_) return;
+  kill();
+  exit_->over_memory_limit = true;
 }
 
 void Child::collect_output() {
@@ -174,7 +233,7 @@ void Child::collect_output() {
 
 std::string Child::take_output() {
   collect_output();
-  const std::string text = printable(std::exchange(output_, ""));
+  std::string text = printable(std::exchange(output_, ""));
   if (!std::exchange(output_was_cut_, false)) return text;
   return keep_output_start_ ? text + "\n[the rest is cut]\n" : "[earlier output is cut]\n" + text;
 }

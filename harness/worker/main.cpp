@@ -8,6 +8,8 @@
 #include "worker/serve.h"
 
 int main(int argc, char** argv) {
+  if (argc == 2 && std::string_view(argv[1]) == "--probe")
+    return 0;  // Can it start in the sandbox?
   if (argc != 4) {
     std::fputs("podium-worker is started by podium, not by hand\n", stderr);
     return 2;

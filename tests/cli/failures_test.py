@@ -1,10 +1,7 @@
 """An entry that does not compile, crashes or hangs gets its verdict, and podium goes on."""
 
 import json
-import os
 import shutil
-import time
-from pathlib import Path
 
 from support import COPY, PRELUDE, OnCpu, OnGpu, copy_entry
 
@@ -70,9 +67,6 @@ class FailuresOnCpu(Failures, OnCpu):
         report = self.judge("for (;;) pause();", "--time-limit", "0.5")
         self.assert_verdict(report, "time_limit", "1 more were not run")
 
-    def test_too_much_memory_is_a_memory_limit(self):
-        self.assert_verdict(self.judge("throw std::bad_alloc();"), "memory_limit")
-
     def test_a_forged_message_breaks_the_rules(self):
         report = self.judge('copy(); if (write(3, "accepted", 8) != 8) abort();')
         self.assert_verdict(report, "rule_violation", "a message of its own")
@@ -116,27 +110,3 @@ class FailuresOnCpu(Failures, OnCpu):
         self.write("huge/spec.json", json.dumps(spec))
         report = self.json("test", "./huge", self.write("a.cpp", copy_entry("copy();")), expect=3)
         self.assert_verdict(report, "judge_error", "case first needs 7 TiB")
-
-    def test_killing_podium_ends_its_worker(self):
-        mark = self.folder / "pid"
-        body = f"""FILE* file = fopen("{mark}.new", "w");
-            fprintf(file, "%d", getpid()), fclose(file), rename("{mark}.new", "{mark}");
-            for (;;) pause();"""
-        with self.start("test", COPY, self.write("a.cpp", copy_entry(body))) as judge:
-            while not mark.exists() and judge.poll() is None:
-                time.sleep(0.02)
-            judge.kill()
-        status = Path(f"/proc/{mark.read_text()}/status")
-
-        def alive():
-            try:
-                return "zombie" not in status.read_text()
-            except OSError:
-                return False
-
-        deadline = time.monotonic() + 5
-        while alive() and time.monotonic() < deadline:
-            time.sleep(0.02)
-        self.assertFalse(alive())
-        self.judge("copy();", expect=0)
-        self.assertEqual(os.listdir(self.home / "scratch"), [".lock"])

@@ -22,6 +22,8 @@ def main() -> None:
     extra_path = filter(None, os.environ.get("PYTHONPATH", "").split(":"))
     print(f"program={sys.executable}")
     print(f"version={version}")
+    folders = [sys.executable, sys.prefix, sys.base_prefix, *sys.path[1:]]
+    print(f"folders={':'.join(map(os.path.abspath, folders))}")
     print(f"user_base={site.getuserbase()}")
     print(f"path={':'.join(map(os.path.abspath, extra_path))}")
 

@@ -1,6 +1,6 @@
 """The worker for Python entries. It runs the compiled worker's main loop, with Python as the entry.
 
-worker.py LIBRARIES ENTRY PROBLEM CACHES HEAP_OFFSET HEAP_BYTES cpu|cuda:N ARENA_BYTES
+worker.py LIBRARIES ENTRY ADAPTER CACHES HEAP_OFFSET HEAP_BYTES cpu|cuda:N ARENA_BYTES
 """
 
 import ctypes
@@ -20,7 +20,7 @@ def load_newest_cxx_runtime() -> None:
 
 
 def main() -> None:
-    libraries, entry, problem, cache_folder = map(Path, sys.argv[1:5])
+    libraries, entry, adapter, cache_folder = map(Path, sys.argv[1:5])
     heap_offset, heap_bytes = map(int, sys.argv[5:7])
     device, arena_bytes = sys.argv[7], int(sys.argv[8])
     sys.argv = ["submission.py"]
@@ -33,7 +33,7 @@ def main() -> None:
         caches.keep_in(cache_folder)
         from podium_python.entry import Entry  # PyTorch must come after the heap and the caches.
 
-        return Entry(entry, problem, device, heap)
+        return Entry(entry, adapter, device, heap)
 
     load_newest_cxx_runtime()
     abi.serve(libraries / "libpodium_worker.so", device, arena_bytes, load)

@@ -23,8 +23,7 @@ class Case:
 
 
 class Adapter:
-    def __init__(self, problem: Path) -> None:
-        file = problem / "adapter.py"
+    def __init__(self, file: Path) -> None:
         defined = runpy.run_path(str(file)) if file.exists() else {}
         self.helpers = {name: value for name, value in defined.items() if name[0] != "_"}
         for name in ("data", "outputs", "model_arguments"):

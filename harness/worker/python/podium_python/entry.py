@@ -33,14 +33,14 @@ def load_weights(model: torch.nn.Module, weights: dict[str, torch.Tensor]) -> No
 
 
 class Entry:
-    def __init__(self, file: Path, problem: Path, device: str, heap: range) -> None:
+    def __init__(self, file: Path, adapter: Path, device: str, heap: range) -> None:
         self.device, self.heap = torch.device(device), heap
         if self.device.type == "cuda":
             torch.cuda.set_device(self.device)
             arch = "{}.{}".format(*torch.cuda.get_device_capability())
             os.environ.setdefault("TORCH_CUDA_ARCH_LIST", arch)
         torch.set_grad_enabled(False)
-        self.adapter = Adapter(problem)
+        self.adapter = Adapter(adapter)
 
         # A real file by the expected name, since Triton and others read their own source.
         shutil.copyfile(file, "submission.py")
