@@ -10,9 +10,8 @@
 // Shared:    8 panels x 16 KiB + 2 stages x 36 of B + 18 for A's first stage = 218 of 227 KiB.
 // Registers: 128 threads x (32 + 4 x 112) = 61,440 of 65,536. Sums take 64 of the 112, and B 16.
 //            With three consumers every thread has 128.
-// Bound by:  tensor cores, whose peak the main loop comes within 1% of on an H100 (128 columns) or
-//            3% (96), on 128 of 132 SMs at 1.75 GHz. A cold start and the last epilogue add 7,000
-//            to 10,000 cycles.
+// Bound by:  tensor cores. On an H100 the main loop comes within 1 to 3% of their peak, on 128 of
+//            132 SMs at 1.75 GHz. A cold start and the last epilogue add 7,000 to 10,000 cycles.
 #pragma once
 
 #include "consumer.cuh"
