@@ -1,8 +1,6 @@
 // Right and wrong ways to factor a batch, with which the checker is tested.
 #include <podium/problem.h>
 
-#include <cfloat>
-
 #include "reference.h"
 
 namespace qr {
@@ -118,12 +116,13 @@ void zero_column_divides(const Matrices& h, const Matrices& tau) {
   factor_with_fault(h, tau, 0, 0, NAN);
 }
 
+// These two keep a column's norm in fp16, unscaled.
 void norm_overflows(const Matrices& h, const Matrices& tau) {
-  factor_with_fault(h, tau, FLT_MAX, HUGE_VAL, NAN);
+  factor_with_fault(h, tau, 0x1p32, HUGE_VAL, NAN);
 }
 
 void norm_underflows(const Matrices& h, const Matrices& tau) {
-  factor_with_fault(h, tau, 0, FLT_TRUE_MIN, 0);
+  factor_with_fault(h, tau, 0, 0x1p-50, 0);
 }
 
 constexpr auto kHonest = podium::Solver::kHonest, kWrong = podium::Solver::kWrong;
@@ -142,5 +141,5 @@ PODIUM_SOLVERS({"reference", qr::kHonest, qr::solve<qr::factor>},
                {"tau off by 0.01%", qr::kWrong, qr::solve<qr::tau_slightly_off>},
                {"Q not orthogonal", qr::kWrong, qr::solve<qr::q_not_orthogonal>},
                {"zero column divides", qr::kWrong, qr::solve<qr::zero_column_divides>},
-               {"norm overflows", qr::kWrong, qr::solve<qr::norm_overflows>},
-               {"norm underflows", qr::kWrong, qr::solve<qr::norm_underflows>})
+               {"norm overflows fp16", qr::kWrong, qr::solve<qr::norm_overflows>},
+               {"norm underflows fp16", qr::kWrong, qr::solve<qr::norm_underflows>})

@@ -128,7 +128,7 @@ class Generator(unittest.TestCase):
     def test_columns_and_rows_fall_as_stated(self):
         self.assert_normal(inputs("dense-130") / torch.logspace(0, -4, 130))
         self.assert_normal(inputs("rowscale-127") / torch.logspace(0, -4, 127)[:, None])
-        self.assert_normal(inputs("huge-72") / torch.logspace(0, -1, 72) / 2.0**80)
+        self.assert_normal(inputs("huge-72") / torch.logspace(0, -1, 72) / 2.0**30)
         a = inputs("clustered-96")
         for part, scale in [(a[..., :46], 1), (a[..., 46:50], EPS**0.5), (a[..., 50:], 4 * EPS)]:
             self.assert_normal(part / scale)

@@ -12,7 +12,7 @@ void qr(const podium::Call& call) {
 
   for (int b = 0; b < batch; ++b) {
     for (int j = 0; j < n; ++j) {
-      double below = 0;  // A float could overflow or vanish.
+      double below = 0;
       for (int i = j + 1; i < n; ++i) below += static_cast<double>(h(b, i, j)) * h(b, i, j);
       tau(b, j) = 0;
       if (below == 0) continue;

@@ -17,7 +17,7 @@ __global__ void copy_column(podium::Tensor<const float> a, Output h, int n) {
 __global__ void make_reflector(Output h, Output tau, int n, int j) {
   const int b = blockIdx.x, lane = threadIdx.x;
   const double alpha = h(b, j, j);
-  double below = 0;  // A float could overflow or vanish.
+  double below = 0;
   for (int i = j + 1 + lane; i < n; i += 32) below += static_cast<double>(h(b, i, j)) * h(b, i, j);
   below = warp_sum(below);
   __syncwarp();  // Every lane has read the diagonal.

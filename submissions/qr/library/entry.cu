@@ -8,8 +8,8 @@
 #include <memory>
 
 #include "blocked.cuh"
-#include "staging.cuh"
 #include "streamed.cuh"
+#include "transpose.cuh"
 
 namespace qr {
 
@@ -26,8 +26,7 @@ class Entry {
  public:
   explicit Entry(const podium::Call& call)
       : batch_{call.output<float>("H").data, call.output<float>("tau").data, call.param("batch"),
-               call.param("n")},
-        staging_(batch_) {
+               call.param("n")} {
     call.set_output_strides("H", {batch_.stride(), 1, batch_.n});
     cudaStream_t stream = call.stream();
     if (batch_.count <= kMostStreamed) {
@@ -42,10 +41,8 @@ class Entry {
   }
 
   void run(const podium::Call& call) const {
-    staging_.load(call.input<float>("A").data, call.stream());
+    transpose(call.input<float>("A").data, batch_, call.stream());
     best_->launch(call.stream());
-    staging_.restore(call.stream());
-    kit::check(cudaGetLastError(), "a staging kernel");
   }
 
  private:
@@ -76,7 +73,6 @@ class Entry {
   }
 
   Batch batch_;
-  Staging staging_;
   std::unique_ptr<Method> best_;
   float best_ms_ = INFINITY;
 };
