@@ -136,7 +136,7 @@ class CpuPort final : public Port {
   void* stream() const override { return nullptr; }
   void drain() override {}
 
-  float run_call(uint32_t number, const std::function<void()>& work,
+  float run_call(uint32_t number, bool, const std::function<void()>& work,
                  const std::function<void()>& armed) override {
     armed();
     while (gate_of(arena()).load() != number) sched_yield();

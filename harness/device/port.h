@@ -15,9 +15,10 @@ class Port {
   virtual std::byte* arena() const = 0;
   virtual void* stream() const = 0;
 
-  // Runs `work` between the gate and done. `armed` is called once only the gate is awaited. Returns
-  // the worker's own measure in microseconds. Throws if the device faulted.
-  virtual float run_call(uint32_t number, const std::function<void()>& work,
+  // Runs `work` between the gate and done. `armed` is called once only the gate is awaited. With
+  // `measure`, returns the worker's own microseconds, which lengthens the window a little. Throws
+  // if the device faulted.
+  virtual float run_call(uint32_t number, bool measure, const std::function<void()>& work,
                          const std::function<void()>& armed) = 0;
 
   // Waits for work that set-up started, and throws if it faulted.

@@ -21,7 +21,8 @@ inline constexpr size_t kOutputAlignment = 16;
 enum class Order : uint32_t {
   kNullCall,  // A call with no work, before any entry code is loaded.
   kLoad,
-  kSetUp,  // A CaseMessage follows.
+  kSetUp,   // A CaseMessage follows.
+  kWarmUp,  // A call that the worker also measures.
   kCall,
 };
 

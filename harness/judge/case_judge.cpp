@@ -7,7 +7,6 @@
 namespace podium {
 namespace {
 
-constexpr int kWarmUps = 2;
 constexpr size_t kSecretFullChecks = 3;  // And the fastest call, if it is not one of them.
 constexpr uint64_t kHardCallOdds = 16;
 constexpr double kCheapCheckMs = 3;
@@ -47,13 +46,15 @@ CaseReport CaseJudge::test() {
 
 CaseReport CaseJudge::time() {
   Samples samples(runner_.null_us());
-  bool passing = set_up();
-  for (int i = 0; passing && i < kWarmUps; ++i) {
+  if (!set_up()) return finish();
+  double events_us = 0;
+  for (int i = 0; i < Runner::kWarmUps; ++i) {
     const auto result = run(secret_call(test_.inputs, false), "in a warm-up call");
-    if (result) samples.observe(result->window);
-    passing = result.has_value();
+    if (!result) return finish();
+    samples.observe(result->window);
+    events_us = result->events_us;
   }
-  if (passing && sample(samples)) summarise(samples);
+  if (sample(samples)) summarise(samples, events_us);
   return finish();
 }
 
@@ -90,7 +91,7 @@ bool CaseJudge::sample(Samples& samples) {
     if (is_hard(call)) {
       samples.observe(window);
     } else {
-      samples.add(window, result->events_us);
+      samples.add(window);
       if (!fastest || samples.time_of(window) < fastest->time_us) {
         call.in_full = !last_check_sampled_;
         fastest = {call, samples.time_of(window)};
@@ -176,9 +177,11 @@ bool CaseJudge::check(const Planned& call, const Buffer& outputs, const char* ph
   return checked.passed || fail({Verdict::kWrongAnswer, checked.message}, phase, call.seed);
 }
 
-void CaseJudge::summarise(const Samples& samples) {
+void CaseJudge::summarise(const Samples& samples, double events_us) {
   Timing timing = samples.summary();
-  const Interval time = median_interval(timing.samples_us);
+  Interval time = median_interval(timing.samples_us);
+  time.median = to_nanosecond(time.median);
+  timing.worker_events_us = std::isfinite(events_us) ? to_nanosecond(events_us) : 0;
   timing.stop = to_string(stop_);
   timing.ranked_us = std::max(time.median, device_.clock().cheat_bound_us);
   timing.roofline_us = bounds_.roofline_us;

@@ -40,7 +40,7 @@ class CaseJudge {
   Planned later_call();
   Planned secret_call(const Settings& settings, bool in_full);
   bool is_hard(const Planned& call) const { return call.settings != &test_.inputs; }
-  void summarise(const Samples& samples);
+  void summarise(const Samples& samples, double events_us);
   CaseReport finish();
 
   const Case& test_;

@@ -98,8 +98,9 @@ std::variant<CallResult, Fault> Runner::call(const CaseData& data, const Buffer&
   window.arming_patience_s =
       assisted_in_a_row_ < kHopefulCalls ? kArmingSeconds : kHopelessArmingSeconds;
   window.frozen_patience_s = kLeastFrozenSeconds + kFrozenOverSlowest * slowest_window_us_ / 1e6;
-  const double patience = calls_++ == 0 ? options_.program.first_time_factor : 1;
-  window.number = worker_->order(Order::kCall, patience * options_.time_limit_s);
+  const double patience = calls_ == 0 ? options_.program.first_time_factor : 1;
+  window.number = worker_->order(calls_++ < kWarmUps ? Order::kWarmUp : Order::kCall,
+                                 patience * options_.time_limit_s);
 
   const std::optional<WindowResult> result = device_.run_window(window, *worker_);
   if (!result) return bury_worker();

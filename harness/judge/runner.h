@@ -11,11 +11,13 @@ namespace podium {
 
 struct CallResult {
   WindowResult window;
-  double events_us = 0;  // The worker's own claim.
+  double events_us = 0;  // The worker's own claim, in a warm-up call.
 };
 
 class Runner {
  public:
+  static constexpr int kWarmUps = 2;
+
   struct Options {
     WorkerProgram program;
     double time_limit_s = 0;
@@ -30,7 +32,8 @@ class Runner {
   // Writes the weights and runs the entry's set-up.
   std::optional<Fault> set_up(const CaseData& data);
 
-  // One call on the inputs in `data`. Leaves the outputs in `sealed`, row-major.
+  // One call on the inputs in `data`. The first kWarmUps after a set-up are not fit for timing.
+  // Leaves the outputs in `sealed`, row-major.
   std::variant<CallResult, Fault> call(const CaseData& data, const Buffer& sealed);
 
   // The window of a call with no work, measured before the entry was loaded.

@@ -1,14 +1,11 @@
 #include "judge/samples.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace podium {
 namespace {
 
 constexpr double kJitter = 0.1;  // Of a long copy's own time.
-
-double to_nanosecond(double us) { return std::round(us * 1e3) / 1e3; }
 
 }  // namespace
 
@@ -17,9 +14,9 @@ void Samples::observe(const WindowResult& window) {
   shortest_seal_us_ = std::min(shortest_seal_us_, window.seal_us);
 }
 
-void Samples::add(const WindowResult& window, double events_us) {
+void Samples::add(const WindowResult& window) {
   observe(window);
-  scored_.push_back({window, std::isfinite(events_us) ? events_us : 0});
+  scored_.push_back(window);
 }
 
 double Samples::time_of(const WindowResult& window) const {
@@ -36,8 +33,8 @@ bool Samples::is_void(const WindowResult& window) const {
 
 std::vector<double> Samples::valid_us() const {
   std::vector<double> times;
-  for (const Scored& sample : scored_) {
-    if (!is_void(sample.window)) times.push_back(time_of(sample.window));
+  for (const WindowResult& window : scored_) {
+    if (!is_void(window)) times.push_back(time_of(window));
   }
   return times;
 }
@@ -52,15 +49,12 @@ Timing Samples::summary() const {
   timing.samples_us = valid_us();
   timing.void_samples = static_cast<int>(count() - timing.samples_us.size());
   const bool all_void = timing.samples_us.empty();
-  std::vector<double> events_us;
-  for (const Scored& sample : scored_) {
-    if (all_void) timing.samples_us.push_back(time_of(sample.window));
-    events_us.push_back(sample.events_us);
-    timing.host_assisted_samples += sample.window.host_assisted ? 1 : 0;
+  for (const WindowResult& window : scored_) {
+    if (all_void) timing.samples_us.push_back(time_of(window));
+    timing.host_assisted_samples += window.host_assisted ? 1 : 0;
   }
   timing.host_assisted = 2 * static_cast<size_t>(timing.host_assisted_samples) >= count();
   timing.null_us = to_nanosecond(null_us_);
-  timing.worker_events_us = to_nanosecond(median_interval(events_us).median);
   return timing;
 }
 

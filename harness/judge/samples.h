@@ -18,7 +18,7 @@ class Samples {
 
   // A call that is not scored still shows how long the judge's own steps take.
   void observe(const WindowResult& window);
-  void add(const WindowResult& window, double events_us);
+  void add(const WindowResult& window);
 
   // The window less the null window; for a host-assisted call, at least the null window.
   double time_of(const WindowResult& window) const;
@@ -31,17 +31,12 @@ class Samples {
   Timing summary() const;
 
  private:
-  struct Scored {
-    WindowResult window;
-    double events_us;
-  };
-
   // A prologue or seal that ran long means that another context had the GPU meanwhile.
   bool is_void(const WindowResult& window) const;
 
   double null_us_;
   double shortest_prologue_us_ = 1e300, shortest_seal_us_ = 1e300;
-  std::vector<Scored> scored_;
+  std::vector<WindowResult> scored_;
 };
 
 }  // namespace podium

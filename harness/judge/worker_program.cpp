@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "compile/python.h"
 
 namespace podium {
@@ -34,8 +35,10 @@ WorkerProgram worker_program(const Paths& paths, const Device& device, const Plu
   if (!is_python_file(plugin.file)) return plugin_program(paths, plugin, tensor_bytes);
   const Python& python = find_python(paths);
   const Range heap{tensor_bytes, tensor_bytes + heap_bytes(device, tensor_bytes)};
-  const fs::path caches =
-      paths.cache() / ("user-" + Hasher().add(user).add(python.version).hex().substr(0, 32));
+  // By layers too: what a confined entry wrote must never be loaded by a freer one.
+  const std::string owner =
+      Hasher().add(user).add(python.version).add(join(active_layers(paths), ",")).hex();
+  const fs::path caches = paths.cache() / ("user-" + owner.substr(0, 32));
   create_folder(caches);
   const fs::path adapter = fs::absolute(problem_folder) / "adapter.py";
   Access access = access_for(plugin);

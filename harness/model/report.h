@@ -19,7 +19,7 @@ struct Timing {
   std::string stop;
   double ranked_us = 0;  // The median, or the clock's cheat bound if that is more.
   double null_us = 0;
-  double worker_events_us = 0;  // The worker's own claim: a cross-check, never ranked.
+  double worker_events_us = 0;  // The worker's claim for its last warm-up. Never ranked.
   int void_samples = 0;
   int host_assisted_samples = 0;
   bool host_assisted = false;

@@ -27,6 +27,8 @@ Interval median_interval(std::vector<double> samples) {
           samples[count - 1 - rank]};
 }
 
+double to_nanosecond(double us) { return std::round(us * 1e3) / 1e3; }
+
 double geometric_mean(const std::vector<double>& values) {
   double sum = 0;
   for (const double value : values) sum += std::log(value);

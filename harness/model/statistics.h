@@ -18,6 +18,8 @@ struct Interval {
 // whatever the distribution. Fewer than six samples give their whole range. Needs one sample.
 Interval median_interval(std::vector<double> samples);
 
+double to_nanosecond(double us);
+
 double geometric_mean(const std::vector<double>& values);
 
 enum class Stop { kPrecise, kTimeBudget, kSampleLimit };

@@ -16,6 +16,7 @@ constexpr double kProbeSeconds = 20;
 
 constexpr const char* kSystemPaths[] = {"/usr",
                                         "/bin",
+                                        "/sbin",
                                         "/lib",
                                         "/lib64",
                                         "/sys",

@@ -33,10 +33,13 @@ class Worker {
       for (Request request{}; receive(request); send(Stage::kFinished)) {
         reply_.number = request.number;
         switch (request.order) {
-          case Order::kNullCall: call([] {}); break;
+          case Order::kNullCall: call(false, [] {}); break;
           case Order::kLoad: load(loader); break;
           case Order::kSetUp: set_up(); break;
-          case Order::kCall: call([&] { require_ok(entry_->run(&call_)); }); break;
+          case Order::kWarmUp:
+          case Order::kCall:
+            call(request.order == Order::kWarmUp, [&] { require_ok(entry_->run(&call_)); });
+            break;
         }
       }
     } catch (const std::exception& error) {
@@ -95,8 +98,8 @@ class Worker {
     port_->drain();
   }
 
-  void call(const std::function<void()>& work) {
-    reply_.events_us = port_->run_call(reply_.number, work, [&] { send(Stage::kArmed); });
+  void call(bool measure, const std::function<void()>& work) {
+    reply_.events_us = port_->run_call(reply_.number, measure, work, [&] { send(Stage::kArmed); });
   }
 
   std::unique_ptr<Port> port_;

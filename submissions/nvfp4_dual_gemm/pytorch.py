@@ -22,6 +22,7 @@ def expand(out: Tensor, values: Tensor, codes: Tensor, scales: Tensor) -> None:
     out.copy_((pairs.view(codes.shape[0], -1, 16) * scales.half()[..., None]).flatten(1))
 
 
+torch._dynamo.config.recompile_limit = 64  # It is compiled once for each shape.
 compiled_expand = torch.compile(expand, dynamic=False)
 
 

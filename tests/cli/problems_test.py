@@ -1,21 +1,46 @@
 """Every shipped problem passes its own audit, and a new one can be written with no rebuild."""
 
+import functools
+
 from support import ROOT, OnCpu, OnGpu
 
 SHIPPED = sorted(path.parent.name for path in ROOT.glob("problems/*/spec.json"))
 
 
-class Audits:
-    def test_right_answers_pass_and_at_least_six_mutants_fail(self):
-        audits = self.json("problem", "check", *SHIPPED, "--device", self.device)
-        for audit in audits if isinstance(audits, list) else [audits]:
-            with self.subTest(audit["problem"]):
-                names = [margin["name"] for margin in audit["margins"]]
-                self.assertIn("entry plain" if self.device == "cpu" else "entry library", names)
-                self.assertIn("starter", names)
-                mutants = [margin for margin in audit["margins"] if not margin["honest"]]
-                self.assertGreaterEqual(len(mutants), 6)
+def for_each_problem(method):
+    """A class decorator that makes one test of `method` for each shipped problem."""
 
+    def decorate(cls):
+        for name in SHIPPED:
+            setattr(cls, f"test_{name}_{method.__name__}", functools.partialmethod(method, name))
+        return cls
+
+    return decorate
+
+
+def passes_right_answers_and_fails_six_mutants(self, problem):
+    margins = self.json("problem", "check", problem, "--device", self.device)["margins"]
+    names = [margin["name"] for margin in margins]
+    self.assertIn("entry plain" if self.device == "cpu" else "entry library", names)
+    self.assertIn("starter", names)
+    self.assertGreaterEqual(sum(not margin["honest"] for margin in margins), 6)
+    for margin in margins:
+        print(problem, margin["name"], margin["honest"], margin["worst_share"], sep=" | ")
+
+
+def draws_the_same_bits_on_both_devices(self, problem):
+    shared = [case for case in self.json("show", problem)["cases"] if len(case["devices"]) == 2]
+    options = [word for case in shared for word in ("--case", case["name"])]
+    cpu, gpu = (
+        self.json("problem", "check", problem, *options, "--device", device, expect=None)
+        for device in ("cpu", "cuda")
+    )
+    self.assertGreater(len(cpu["input_hashes"]), 2)
+    self.assertEqual(cpu["input_hashes"], gpu["input_hashes"])
+
+
+@for_each_problem(passes_right_answers_and_fails_six_mutants)
+class Audits:
     def test_a_new_problem_works_as_written(self):
         self.podium("problem", "new", "Row Softmax")
         audit = self.json("problem", "check", "./Row Softmax", "--device", self.device)
@@ -30,19 +55,9 @@ class AuditsOnCpu(Audits, OnCpu):
     pass
 
 
+@for_each_problem(draws_the_same_bits_on_both_devices)
 class AuditsOnGpu(Audits, OnGpu):
-    def test_a_seed_gives_the_same_bits_on_both_devices(self):
-        for name in SHIPPED:
-            cases = self.json("show", name)["cases"]
-            shared = [case["name"] for case in cases if len(case["devices"]) == 2]
-            options = [word for case in shared for word in ("--case", case)]
-            with self.subTest(name):
-                cpu, gpu = (
-                    self.json("problem", "check", name, *options, "--device", device, expect=None)
-                    for device in ("cpu", "cuda")
-                )
-                self.assertGreater(len(cpu["input_hashes"]), 2)
-                self.assertEqual(cpu["input_hashes"], gpu["input_hashes"])
+    pass
 
 
 class FaultyProblems(OnCpu):

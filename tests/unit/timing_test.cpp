@@ -80,19 +80,19 @@ WindowResult window(double window_us, double prologue_us = 120, double seal_us =
 
 TEST(Samples, ALongPrologueOrSealVoidsASampleEvenIfItCameFirst) {
   Samples samples(290);
-  samples.add(window(291, 120 + 290), 0);
-  samples.add(window(300), 0);
-  samples.add(window(292, 120, 2100), 0);
+  samples.add(window(291, 120 + 290));
+  samples.add(window(300));
+  samples.add(window(292, 120, 2100));
   EXPECT_THAT(samples.valid_us(), testing::ElementsAre(10));
   EXPECT_EQ(samples.summary().void_samples, 2);
 }
 
 TEST(Samples, OneVoidSampleInTwentyIsAllowed) {
   Samples samples(290);
-  samples.add(window(300, 500), 0);
-  for (int i = 0; i < 18; ++i) samples.add(window(300), 0);
+  samples.add(window(300, 500));
+  for (int i = 0; i < 18; ++i) samples.add(window(300));
   EXPECT_TRUE(samples.too_many_void());
-  samples.add(window(300), 0);
+  samples.add(window(300));
   EXPECT_FALSE(samples.too_many_void());
 }
 

@@ -25,18 +25,20 @@ class CudaPort final : public Port {
   void* stream() const override { return nullptr; }
   void drain() override { check(cudaDeviceSynchronize(), "CUDA error"); }
 
-  float run_call(uint32_t number, const std::function<void()>& work,
+  float run_call(uint32_t number, bool measure, const std::function<void()>& work,
                  const std::function<void()>& armed) override {
     cuda::enqueue_wait(nullptr, arena() + kGateOffset, number);
     // This event also makes the GPU switch to our context when the call has no kernel.
     check(cudaEventRecord(start_.get()), "CUDA error");
     work();
-    // Done comes at once. Whatever stood before it would be time that a side stream could hide in.
+    // Whatever stands between the work and done is time in which a side stream could hide. On an
+    // H100 this event is 1.5 us of it, so timed calls go without.
+    if (measure) check(cudaEventRecord(stop_.get()), "CUDA error");
     cuda::enqueue_write(nullptr, arena() + kDoneOffset, number);
-    check(cudaEventRecord(stop_.get()), "CUDA error");
     armed();
     drain();
     float milliseconds = 0;
+    if (!measure) return 0;
     check(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "CUDA error");
     return milliseconds * 1000;
   }
