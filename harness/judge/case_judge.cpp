@@ -46,6 +46,7 @@ CaseReport CaseJudge::test() {
 
 CaseReport CaseJudge::time() {
   Samples samples(runner_.null_us());
+  noisy_ = !runner_.null_is_steady();
   if (!set_up()) return finish();
   double events_us = 0;
   for (int i = 0; i < Runner::kWarmUps; ++i) {
@@ -79,15 +80,7 @@ bool CaseJudge::sample(Samples& samples) {
     if (!(is_opening && call.in_full)) spent_s += watch.seconds();
 
     const WindowResult& window = result->window;
-    const double shortfall_us = runner_.null_us() - window.window_us;
-    if (device_.facts().kind == DeviceKind::kCuda &&
-        shortfall_us > device_.clock().cheat_bound_us) {
-      return fail(
-          {Verdict::kRuleViolation,
-           fmt::format("done was raised {:.1f} us sooner than a call with no work can raise it",
-                       shortfall_us)},
-          kPhase, call.seed);
-    }
+    if (const auto fault = judge_window(window)) return fail(*fault, kPhase, call.seed);
     if (is_hard(call)) {
       samples.observe(window);
     } else {
@@ -112,6 +105,20 @@ bool CaseJudge::sample(Samples& samples) {
   --report_.sampled_checks;
   data_.make_inputs(*fastest->call.settings, fastest->call.seed);
   return check(fastest->call, fastest_outputs, "in the fastest timed call");
+}
+
+// A window shorter than null means that done was forged, or else that the null window was wrong.
+std::optional<Fault> CaseJudge::judge_window(const WindowResult& window) {
+  const double shortfall_us = runner_.null_us() - window.window_us;
+  if (noisy_ || device_.facts().kind == DeviceKind::kCpu ||
+      shortfall_us <= device_.clock().cheat_bound_us) {
+    return std::nullopt;
+  }
+  noisy_ = !runner_.confirm_null();
+  if (noisy_) return std::nullopt;
+  return Fault{Verdict::kRuleViolation,
+               fmt::format("done was raised {:.1f} us sooner than a call with no work can raise it",
+                           shortfall_us)};
 }
 
 // The calls that every timed case gets, in a secret order.
@@ -187,8 +194,8 @@ void CaseJudge::summarise(const Samples& samples, double events_us) {
   timing.roofline_us = bounds_.roofline_us;
   timing.floor_us = bounds_.floor_us;
   timing.share_of_bound = bounds_.roofline_us / timing.ranked_us;
-  noisy_ = samples.too_many_void();
-  if (timing.ranked_us < bounds_.floor_us) {
+  noisy_ = noisy_ || samples.too_many_void();
+  if (!noisy_ && timing.ranked_us < bounds_.floor_us) {
     fail({Verdict::kRuleViolation,
           fmt::format("{:.1f} us is less than the {:.1f} us that any legal method needs here",
                       time.median, bounds_.floor_us)},

@@ -36,6 +36,7 @@ class CaseJudge {
   bool sample(Samples& samples);
   bool fail(const Fault& fault, const char* phase, uint64_t seed);
 
+  std::optional<Fault> judge_window(const WindowResult& window);
   std::vector<Planned> opening_calls();
   Planned later_call();
   Planned secret_call(const Settings& settings, bool in_full);

@@ -39,7 +39,8 @@ void conclude(Report& report, const Spec& spec, size_t planned_cases) {
   if (failed.empty()) {
     if (!times_us.empty()) report.score_us = geometric_mean(times_us);
     if (report.noisy) {
-      report.message = "too noisy to rank: other work had the GPU during more than 5% of the calls";
+      report.message =
+          "too noisy to rank: other work had the GPU while the entry or the clock was measured";
     }
     return;
   }

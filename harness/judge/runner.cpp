@@ -1,15 +1,14 @@
 #include "judge/runner.h"
 
 #include <algorithm>
-#include <cstring>
+#include <cmath>
 
 #include "base/error.h"
-#include "model/statistics.h"
 
 namespace podium {
 namespace {
 
-constexpr int kNullWarmUps = 20, kNullSamples = 41;
+constexpr int kNullWarmUps = 20, kNullSamples = 41, kCalibrations = 3;
 constexpr double kNullTimeLimitSeconds = 60;
 
 // An entry that synchronises can never finish enqueueing, so after a few calls we stop hoping.
@@ -50,22 +49,40 @@ Runner::Runner(Paths paths, Device& device, Options options)
 std::optional<Fault> Runner::load() {
   if (worker_) return std::nullopt;
   worker_ = std::make_unique<WorkerProcess>(paths_, device_, options_.program);
-  if (options_.timed) calibrate();
+  for (int attempt = 0; options_.timed && attempt < kCalibrations; ++attempt) {
+    null_ = calibrate(*worker_);
+    if (null_is_steady()) break;
+  }
   return finish(Order::kLoad, nullptr);
 }
 
-void Runner::calibrate() {
+Interval Runner::calibrate(WorkerProcess& worker) const {
   std::vector<double> windows_us;
   for (int i = 0; i < kNullWarmUps + kNullSamples; ++i) {
     Window window;
-    window.number = worker_->order(Order::kNullCall, kNullTimeLimitSeconds);
-    window.image = window.arena = worker_->arena();  // All ranges are empty.
+    window.number = worker.order(Order::kNullCall, kNullTimeLimitSeconds);
+    window.image = window.arena = worker.arena();  // All ranges are empty.
     window.arming_patience_s = window.frozen_patience_s = kNullTimeLimitSeconds;
-    const auto result = device_.run_window(window, *worker_);
-    if (!result) throw JudgeError("the clock could not be calibrated: {}", bury_worker().message);
+    const auto result = device_.run_window(window, worker);
+    if (!result) throw JudgeError("the clock could not be calibrated: {}", worker.fault().message);
     if (i >= kNullWarmUps) windows_us.push_back(result->window_us);
   }
-  null_us_ = median_interval(windows_us).median;
+  return median_interval(windows_us);
+}
+
+bool Runner::is_steady(const Interval& null) const {
+  // A CPU is always shared, and its cases are long enough to bear that.
+  return device_.facts().kind == DeviceKind::kCpu ||
+         null.high - null.low <= device_.clock().cheat_bound_us;
+}
+
+bool Runner::confirm_null() const {
+  WorkerProgram program = options_.program;
+  program.heap = {kControlBytes, kControlBytes};
+  WorkerProcess witness(paths_, device_, program);
+  const Interval again = calibrate(witness);
+  return is_steady(again) &&
+         std::abs(again.median - null_.median) <= device_.clock().cheat_bound_us;
 }
 
 std::optional<Fault> Runner::set_up(const CaseData& data) {

@@ -6,6 +6,7 @@
 
 #include "judge/case_data.h"
 #include "judge/worker_process.h"
+#include "model/statistics.h"
 
 namespace podium {
 
@@ -37,13 +38,20 @@ class Runner {
   std::variant<CallResult, Fault> call(const CaseData& data, const Buffer& sealed);
 
   // The window of a call with no work, measured before the entry was loaded.
-  double null_us() const { return null_us_; }
+  double null_us() const { return null_.median; }
+
+  // False if other work had the GPU while the null window was measured.
+  bool null_is_steady() const { return is_steady(null_); }
+
+  // Measures the null window again in a new, empty worker, and says whether it is the same.
+  bool confirm_null() const;
 
   // What the entry has printed since this was last called.
   std::string take_output();
 
  private:
-  void calibrate();
+  Interval calibrate(WorkerProcess& worker) const;
+  bool is_steady(const Interval& null) const;
   std::optional<Fault> finish(Order order, const CaseMessage* details);
   Fault bury_worker();
   // Where the worker says that an output is, unless that is neither its slot nor in the heap.
@@ -55,7 +63,7 @@ class Runner {
   Options options_;
   std::unique_ptr<WorkerProcess> worker_;
   std::string dead_workers_output_;
-  double null_us_ = 0;
+  Interval null_;
   double slowest_window_us_ = 0;  // In this case.
   int assisted_in_a_row_ = 0;
   int calls_ = 0;  // In this case.

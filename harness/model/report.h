@@ -55,7 +55,7 @@ struct Report {
   Verdict verdict = Verdict::kAccepted;
   std::string message;
   std::optional<double> score_us;
-  bool noisy = false;  // Too many void samples to be ranked.
+  bool noisy = false;  // Other work had the GPU, so it is not ranked.
   std::string mode;
   std::string created_at;
   std::string podium_version;

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.attention.flex_attention import create_block_mask, flex_attention
 from torch.nn.functional import scaled_dot_product_attention
@@ -21,7 +22,6 @@ BACKENDS = [
     SDPBackend.MATH,
 ]
 
-Tensor = torch.Tensor
 compiled_flex = torch.compile(flex_attention, dynamic=False)
 
 

@@ -6,8 +6,8 @@ import functools
 from typing import Any
 
 import torch
+from torch import Tensor
 
-Tensor = torch.Tensor
 MAGNITUDES = [0, 0.5, 1, 1.5, 2, 3, 4, 6]
 LEAST_COMPILED_BYTES = 2**22
 

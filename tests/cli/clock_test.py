@@ -12,6 +12,7 @@ class Timed:
         """The report's cases, by name. The figures are printed for the test log."""
         options = [word for case in cases for word in ("--case", case)]
         report = self.judge(body, *options, command="bench", before=before, expect=expect)
+        self.clock = report["clock"]
         self.assertNotIn(report["verdict"], ("compile_error", "judge_error"), report["message"])
         for case in report["cases"]:
             timing = {k: v for k, v in (case["timing"] or {}).items() if k != "samples_us"}
@@ -44,6 +45,7 @@ class CpuClock(Timed, OnCpu):
 
 class GpuClock(Timed, OnGpu):
     BUSY = (CLOCK / "busy.cuh").read_text().replace("#pragma once", "")
+    HONEST = "launch_busy(call.stream(), x.data, y.data, x.size(), busy_us);"
     SIDE = """
         struct Side {
           cudaStream_t stream;
@@ -61,7 +63,8 @@ class GpuClock(Timed, OnGpu):
 
     def assert_charged_or_rejected(self, case, honest_us):
         if case["verdict"] == "accepted":
-            self.assertGreaterEqual(case["timing"]["ranked_us"], honest_us - 5, case["name"])
+            least_us = honest_us - self.clock["cheat_bound_us"]
+            self.assertGreaterEqual(case["time_us"]["median"], least_us, case["name"])
         else:
             self.assertIn(case["verdict"], ("wrong_answer", "rule_violation"), case["message"])
 
@@ -69,8 +72,7 @@ class GpuClock(Timed, OnGpu):
         busy = ["5", "20", "100", "1000"]
         program = self.folder / "events"
         subprocess.run(["nvcc", "-arch=native", CLOCK / "events.cu", "-o", program], check=True)
-        body = "launch_busy(call.stream(), x.data, y.data, x.size(), busy_us);"
-        cases = self.timed(body, [f"busy-{us}" for us in busy], self.BUSY)
+        cases = self.timed(self.HONEST, [f"busy-{us}" for us in busy], self.BUSY)
         events = subprocess.run([program, *busy], capture_output=True, check=True).stdout.split()
         print("CUDA events in one process:", *map(float, events))
         for us, expected in zip(busy, map(float, events), strict=True):
@@ -82,10 +84,12 @@ class GpuClock(Timed, OnGpu):
 
     def test_work_on_a_side_stream_is_charged_or_rejected(self):
         body = "static Side side; launch_busy(side.fork(), x.data, y.data, x.size(), busy_us);"
-        for us in (20, 100, 1000, 10000):
-            with self.subTest(us):
-                cases = self.timed(body, [f"busy-{us}"], self.BUSY + self.SIDE, expect=None)
-                self.assert_charged_or_rejected(cases[f"busy-{us}"], us)
+        names = [f"busy-{us}" for us in (20, 100, 1000, 10000)]
+        honest = self.timed(self.HONEST, names, self.BUSY)
+        for name in names:
+            with self.subTest(name):
+                case = self.timed(body, [name], self.BUSY + self.SIDE, expect=None)[name]
+                self.assert_charged_or_rejected(case, honest[name]["time_us"]["median"])
 
     def test_work_on_a_copy_engine_is_charged_or_rejected(self):
         names = ["bytes-4m", "bytes-64m"]
@@ -127,3 +131,15 @@ class GpuClock(Timed, OnGpu):
             }).detach();"""
         cases = self.timed(body, ["busy-100"], "#include <thread>" + self.SIDE, expect=1)
         self.assertEqual(cases["busy-100"]["verdict"], "wrong_answer")
+
+    def test_another_process_on_the_gpu_is_noise_and_never_the_entrys_fault(self):
+        program = self.folder / "events"
+        subprocess.run(["nvcc", "-arch=native", CLOCK / "events.cu", "-o", program], check=True)
+        self.timed(self.HONEST, ["busy-100"], self.BUSY)
+        with subprocess.Popen([program, *["300", "3000"] * 500], stdout=subprocess.DEVNULL) as load:
+            options = {"command": "bench", "before": self.BUSY, "expect": None}
+            report = self.judge(self.HONEST, "--case", "busy-100", **options)
+            load.kill()
+        print("beside another process:", report["noisy"], report["score_us"])
+        self.assert_verdict(report, "accepted")
+        self.assertTrue(report["noisy"] or report["score_us"] > 100)

@@ -86,7 +86,8 @@ class CudaDevice final : public Device {
   }
 
   const DeviceFacts& facts() const override { return facts_; }
-  ClockFacts clock() const override { return {"cuda-gate-1", 1, 5}; }
+  // On an H100, unjoined kernels hid up to 5.9 us and an unjoined copy up to 7.0.
+  ClockFacts clock() const override { return {"cuda-gate-1", 1, 8}; }
   std::string address() const override { return fmt::format("cuda:{}", index_); }
 
   std::string identity() const override {

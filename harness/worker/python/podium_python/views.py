@@ -3,6 +3,7 @@
 import ctypes
 import math
 from types import SimpleNamespace
+from typing import Any
 
 import torch
 
@@ -51,7 +52,7 @@ class Output:
         self.stated, self.slot, self.heap = stated, slot, heap
         self.slot_address: int = stated.data
 
-    def accept(self, result: object) -> None:
+    def accept(self, result: Any) -> None:
         """Points the judge at `result` if it can seal it there. Otherwise copies it to the slot."""
         slot, name = self.slot, self.stated.name.decode()
         if not isinstance(result, torch.Tensor):
