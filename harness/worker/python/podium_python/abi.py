@@ -62,8 +62,8 @@ def guarded(message: int, action: Callable[[], None]) -> int:
         action()
         return OK
     except BaseException as error:  # SystemExit too: leaving is no way to pass.
-        frames, ours = error.__traceback__, str(Path(__file__).parents[1])
-        while frames and frames.tb_frame.f_code.co_filename.startswith(ours):
+        frames, ours = error.__traceback__, Path(__file__).resolve().parents[1]
+        while frames and ours in Path(frames.tb_frame.f_code.co_filename).resolve().parents:
             frames = frames.tb_next
         if frames:
             traceback.print_exception(type(error), error, frames)
