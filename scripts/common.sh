@@ -54,7 +54,7 @@ build_target() (
 
   # A build tree holds absolute paths, and remembers whether it found CUDA.
   local setting log=$build.log
-  setting="$root $(has_nvcc && echo cuda)"
+  setting="$root $(has_nvcc && echo cuda || echo cpu)"
   if [[ ! -f $build/build.ninja || $(cat "$build/setting" 2>/dev/null) != "$setting" ]]; then
     echo "podium: configuring $build" >&2
     cmake --preset "$preset" --fresh >"$log" 2>&1 || { cat "$log" >&2 && die "configuring failed"; }

@@ -132,7 +132,7 @@ class GpuClock(Timed, OnGpu):
         cases = self.timed(body, ["busy-100"], "#include <thread>" + self.SIDE, expect=1)
         self.assertEqual(cases["busy-100"]["verdict"], "wrong_answer")
 
-    def test_another_process_on_the_gpu_is_noise_and_never_the_entrys_fault(self):
+    def test_another_process_on_the_gpu_gives_neither_blame_nor_gain(self):
         program = self.folder / "events"
         subprocess.run(["nvcc", "-arch=native", CLOCK / "events.cu", "-o", program], check=True)
         self.timed(self.HONEST, ["busy-100"], self.BUSY)
