@@ -46,6 +46,8 @@ target_link_options(podium_worker PRIVATE LINKER:--exclude-libs,ALL)
 add_library(podium_heap SHARED worker/heap.cpp)
 target_include_directories(podium_heap PRIVATE .)
 target_link_libraries(podium_heap PRIVATE ${CMAKE_DL_LIBS})
+target_compile_options(podium_heap PRIVATE -fno-sanitize=all) # Python has no sanitizer runtime.
+target_link_options(podium_heap PRIVATE -fno-sanitize=all)
 install(TARGETS podium_worker podium_heap LIBRARY DESTINATION lib/podium)
 
 add_executable(podium-worker worker/main.cpp)

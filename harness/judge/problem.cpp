@@ -50,7 +50,7 @@ void Problem::precompile(const Spec& spec, const Compiler& compiler, PluginKind 
 }
 
 std::span<const PodiumSolver> Problem::solvers(const Compiler& compiler) const {
-  const auto& table =
+  const PodiumSolvers table =
       load_plugin<PodiumSolvers>(compiled(spec_, compiler, PluginKind::kSolvers), "podium_solvers");
   if (table.count < 1 || table.solvers[0].honest == 0) {
     throw UsageError("{}: the first solver must be the reference, and honest",

@@ -8,8 +8,8 @@
 #include "worker/serve.h"
 
 int main(int argc, char** argv) {
-  if (argc == 2 && std::string_view(argv[1]) == "--probe")
-    return 0;  // Can it start in the sandbox?
+  // Shows that it can start in the sandbox. Like a real worker, it runs no exit handlers.
+  if (argc == 2 && std::string_view(argv[1]) == "--probe") std::_Exit(0);
   if (argc != 4) {
     std::fputs("podium-worker is started by podium, not by hand\n", stderr);
     return 2;

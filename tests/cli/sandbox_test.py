@@ -117,6 +117,7 @@ class ReachOnCpu(Reach, OnCpu):
         self.assertEqual(managed - {"signal"}, {"scratch"})  # Signals need Linux 6.12.
 
     def test_an_ordinary_user_gets_the_same_sandbox(self):
+        self.require_layers("namespaces", "seccomp")
         build = Path(PODIUM).parents[1]
         if os.geteuid() != 0 or not (build / "cmake_install.cmake").exists():
             self.skipTest("needs root and a build tree")
