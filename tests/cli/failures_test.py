@@ -57,7 +57,7 @@ class FailuresOnCpu(Failures, OnCpu):
         self.assert_verdict(report, "compile_error", "PODIUM_ENTRY")
 
     def test_exiting_with_success_is_no_success(self):
-        self.assert_verdict(self.judge("copy(); exit(0);"), "runtime_error", "status 0")
+        self.assert_verdict(self.judge("copy(); _exit(0);"), "runtime_error", "status 0")
 
     def test_a_crash_while_loading_is_the_entrys_fault(self):
         report = self.judge("copy();", before="static int early = (abort(), 0);")
