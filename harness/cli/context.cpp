@@ -65,6 +65,11 @@ Judge& Context::default_judge() {
   }
 }
 
+Judge& Context::judge_of(const Source& source) {
+  const auto required = source.required_device();
+  return required && !asked_kind() ? judge_for(*required) : default_judge();
+}
+
 Report Context::judge(const Spec& spec, const Entry& entry, Job job) {
   job.name = entry.name;
   const std::string& problem = options.problem.empty() ? spec.name : options.problem;
@@ -79,13 +84,12 @@ Report Context::judge(const Spec& spec, const Entry& entry, Job job) {
     job.rerun_command += fmt::format(" --memory-limit {}", job.memory_limit_mib);
   }
 
-  const auto kind = asked_kind() ? asked_kind() : entry.source.required_device();
   Judge* judge = nullptr;
   try {
-    judge = kind ? &judge_for(*kind) : &default_judge();
+    judge = &judge_of(entry.source);
   } catch (const JudgeError& error) {
     // With no GPU asked for, it is the entry that needs another machine.
-    const bool entry_asked = kind == DeviceKind::kCuda && !asked_kind();
+    const bool entry_asked = !asked_kind() && entry.source.required_device() == DeviceKind::kCuda;
     Report report = blank_report(spec, entry.source, job);
     report.verdict = entry_asked ? Verdict::kUnsupported : Verdict::kJudgeError;
     report.message =
@@ -100,8 +104,7 @@ void Context::precompile(const std::vector<const Spec*>& specs, const std::vecto
   std::ranges::transform(entries, sources.begin(),
                          [](const Entry& entry) { return &entry.source; });
   try {
-    const auto kind = asked_kind() ? asked_kind() : sources.front()->required_device();
-    (kind ? judge_for(*kind) : default_judge()).precompile(specs, sources);
+    judge_of(*sources.front()).precompile(specs, sources);
   } catch (const JudgeError&) {
     // Judging meets the same error, and puts it in the report.
   }

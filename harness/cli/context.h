@@ -40,6 +40,8 @@ class Context {
   void precompile(const std::vector<const Spec*>& specs, const std::vector<Entry>& entries);
 
  private:
+  Judge& judge_of(const Source& source);
+
   std::map<DeviceKind, std::unique_ptr<Judge>> judges_;
   bool has_no_gpu_ = false;
 };

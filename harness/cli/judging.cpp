@@ -131,7 +131,7 @@ ExitCode run_command(Context& context) {
   std::vector<Report> reports;
   std::vector<Ranking> rankings;
   for (const HouseRound& round : rounds) {
-    Ranking board{round.spec.name, {}};
+    std::optional<Report> ranked;
     for (const Entry& entry : round.entries) {
       const Report report =
           context.judge(round.spec, entry, job_of(context, Mode::kSubmit, kHouseUser));
@@ -139,8 +139,9 @@ ExitCode run_command(Context& context) {
       if (report.verdict == Verdict::kUnsupported) continue;
       store.add(report, entry.source.files);
       reports.push_back(report);
-      if (report.can_be_ranked()) board = board_of(store, report);
+      if (report.can_be_ranked()) ranked = report;
     }
+    const Ranking board = ranked ? board_of(store, *ranked) : Ranking{round.spec.name, {}};
     // An earlier result is worth more than an empty one.
     if (!board.rows.empty()) write_file(round.results_file, rankings_json({board}));
     rankings.push_back(board);

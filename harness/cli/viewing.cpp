@@ -13,14 +13,9 @@ namespace podium {
 namespace {
 
 Json case_json(const Case& test) {
-  Json json = {{"name", test.name},
-               {"ranked", test.ranked},
-               {"origin", test.upstream ? "upstream" : "extended"},
-               {"devices", Json::array()},
-               {"params", Json::object()},
-               {"shapes", Json::object()},
-               {"flops", test.flops},
-               {"bytes", test.bytes}};
+  Json json = {{"name", test.name},        {"ranked", test.ranked},    {"origin", test.origin()},
+               {"devices", Json::array()}, {"params", Json::object()}, {"shapes", Json::object()},
+               {"flops", test.flops},      {"bytes", test.bytes}};
   for (const DeviceKind kind : test.devices) json["devices"].push_back(to_string(kind));
   for (const auto& [name, value] : test.params) json["params"][name] = value;
   for (const CaseTensor& tensor : test.tensors) json["shapes"][tensor.name] = tensor.shape;
@@ -38,13 +33,6 @@ std::string case_counts(const Spec& spec, DeviceKind kind) {
         spec.cases, [&](const Case& test) { return test.ranked == ranked && test.runs_on(kind); });
   };
   return fmt::format("{} + {}", count(false), count(true));
-}
-
-// Results outlive a problem's folder, so a name in the store needs no spec.
-std::string stored_name(const Context& context, const Store& store) {
-  const std::string& asked = context.options.problem;
-  if (asked.empty() || !store.rankable(asked).empty()) return asked;
-  return context.catalog.find(asked).name;
 }
 
 }  // namespace
@@ -81,8 +69,13 @@ ExitCode show_command(Context& context) {
 
 ExitCode rank_command(Context& context) {
   const Store store(context.paths.store());
-  const std::string problem = stored_name(context, store);
+  std::string problem = context.options.problem;
   std::vector<Report> reports = store.rankable(problem);
+  // Results outlive a problem's folder, so a name in the store needs no spec.
+  if (reports.empty() && !problem.empty()) {
+    problem = context.catalog.find(problem).name;
+    reports = store.rankable(problem);
+  }
   if (const auto kind = context.asked_kind()) {
     std::erase_if(reports, [&](const Report& report) { return report.device.kind != *kind; });
   }

@@ -66,8 +66,9 @@ Words lay_out(const Source& source, const fs::path& folder, bool all_cuda) {
   return units;
 }
 
-std::string explain(const ChildResult& result, PluginKind kind, double time_limit_s) {
-  if (result.timed_out) return fmt::format("the compiler did not finish in {} s", time_limit_s);
+std::string explain(const ChildResult& result, PluginKind kind) {
+  if (result.timed_out)
+    return fmt::format("the compiler did not finish in {} s", Compiler::kTimeLimitSeconds);
   std::string text = replace_all(result.output, std::string(kIncludeLink) + "/", "");
   while (text.ends_with('\n')) text.pop_back();
   if (text.empty()) return "the compiler " + result.exit.describe();
@@ -79,10 +80,9 @@ std::string explain(const ChildResult& result, PluginKind kind, double time_limi
 
 }  // namespace
 
-Compiler::Compiler(Paths paths, DeviceFacts device, double time_limit_s)
+Compiler::Compiler(Paths paths, DeviceFacts device)
     : paths_(std::move(paths)),
       device_(std::move(device)),
-      time_limit_s_(time_limit_s),
       toolchain_(find_toolchain(device_.kind)) {}
 
 std::variant<Plugin, Fault> Compiler::compile(const Source& source, PluginKind kind) const {
@@ -200,13 +200,13 @@ std::optional<Fault> Compiler::build(const Source& source, PluginKind kind, cons
   share_with_sandbox(folder.path());
   options.memory_bytes = kMemoryBytes;
   options.keep_output_start = true;
-  const ChildResult result = run_child(options, time_limit_s_);
+  const ChildResult result = run_child(options, kTimeLimitSeconds);
   if (!result.exit.succeeded()) {
     constexpr uintmax_t kNearlyFullBytes = 16 << 20;
     if (fs::space(folder.path()).available < kNearlyFullBytes) {
       throw JudgeError("the disk that holds {} is full", paths_.cache().string());
     }
-    return Fault{Verdict::kCompileError, explain(result, kind, time_limit_s_)};
+    return Fault{Verdict::kCompileError, explain(result, kind)};
   }
 
   // Copied rather than moved: the file belongs to the sandbox's user, and might be a link.

@@ -24,7 +24,7 @@ class Compiler {
   static constexpr double kTimeLimitSeconds = 300;
   static constexpr uint64_t kMemoryBytes = uint64_t{8} << 30;
 
-  Compiler(Paths paths, DeviceFacts device, double time_limit_s = kTimeLimitSeconds);
+  Compiler(Paths paths, DeviceFacts device);
 
   const std::string& version() const { return toolchain_.version; }
 
@@ -46,7 +46,6 @@ class Compiler {
 
   Paths paths_;
   DeviceFacts device_;
-  double time_limit_s_;
   Toolchain toolchain_;
 };
 

@@ -133,7 +133,6 @@ class CpuPort final : public Port {
       : arena_(map_memory(bytes, MAP_SHARED | MAP_POPULATE, arena_fd)) {}
 
   std::byte* arena() const override { return arena_.get(); }
-  void* stream() const override { return nullptr; }
   void drain() override {}
 
   float run_call(uint32_t number, bool, const std::function<void()>& work,

@@ -13,7 +13,6 @@ class Port {
   virtual ~Port() = default;
 
   virtual std::byte* arena() const = 0;
-  virtual void* stream() const = 0;
 
   // Runs `work` between the gate and done. `armed` is called once only the gate is awaited. With
   // `measure`, returns the worker's own microseconds, which lengthens the window a little. Throws

@@ -27,7 +27,7 @@ CaseJudge::CaseJudge(const Problem& problem, const Case& test, Device& device, R
       sealed_(data_.new_outputs()),
       draws_(test.name) {
   report_.name = test.name;
-  report_.origin = test.upstream ? "upstream" : "extended";
+  report_.origin = test.origin();
   report_.flops = test.flops;
   report_.bytes = test.bytes;
 }

@@ -112,11 +112,11 @@ void Judge::precompile(const std::vector<const Spec*>& specs,
   std::mutex mutex;
   std::vector<std::function<void()>> tasks;
   for (const Source* entry : entries) {
-    if (!entry->runs_on(device_->facts().kind) || compile_faults_.contains(entry->hash())) continue;
+    if (!entry->runs_on(device_->facts().kind) || compiled_.contains(entry->hash())) continue;
     tasks.emplace_back([&, entry] {
       const auto result = compiler_.compile(*entry, PluginKind::kEntry);
       const std::lock_guard lock(mutex);
-      if (const auto* fault = std::get_if<Fault>(&result)) compile_faults_[entry->hash()] = *fault;
+      compiled_.emplace(entry->hash(), result);
     });
   }
   for (const Spec* spec : specs) {
@@ -155,12 +155,12 @@ Report Judge::judge(const Spec& spec, const Source& entry, const Job& job) {
 
   try {
     precompile({&spec}, {&entry});
-    if (const auto fault = compile_faults_.find(report.entry_hash);
-        fault != compile_faults_.end()) {
-      reject(report, fault->second);
+    const auto& compiled = compiled_.at(report.entry_hash);
+    if (const auto* fault = std::get_if<Fault>(&compiled)) {
+      reject(report, *fault);
       return report;
     }
-    const Plugin plugin = std::get<Plugin>(compiler_.compile(entry, PluginKind::kEntry));
+    const auto& plugin = std::get<Plugin>(compiled);
     const Problem problem = load_problem(spec);
     report.compiler = plugin.compiler;
     report.compiler_flags = plugin.flags;

@@ -43,7 +43,8 @@ class Judge {
   std::unique_ptr<Device> device_;
   Compiler compiler_;
   Progress progress_;
-  std::map<std::string, Fault> compile_faults_;  // By entry hash, so that none is compiled twice.
+  std::map<std::string, std::variant<Plugin, Fault>>
+      compiled_;  // By entry hash, so that none is compiled twice.
 };
 
 // A report that names the job and the entry, with nothing run yet.

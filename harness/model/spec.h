@@ -50,6 +50,7 @@ struct Case {
   double bytes = 0;
 
   bool runs_on(DeviceKind kind) const;
+  const char* origin() const { return upstream ? "upstream" : "extended"; }
 };
 
 struct Spec {

@@ -108,7 +108,7 @@ Table case_table(const Spec& spec, bool ranked) {
     for (const DeviceKind kind : test.devices) devices.emplace_back(to_string(kind));
     for (const auto& [name, value] : test.params)
       params.push_back(fmt::format("{}={}", name, value));
-    table.add({test.name, join(devices, ","), test.upstream ? "upstream" : "extended",
+    table.add({test.name, join(devices, ","), test.origin(),
                fmt::format("{:.3f}", test.flops / 1e9), fmt::format("{:.2f}", test.bytes / 1e6),
                join(params, " ")});
   }

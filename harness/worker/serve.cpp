@@ -91,7 +91,7 @@ class Worker {
              params_.data(),
              case_.tensor_count,
              case_.param_count,
-             port_->stream(),
+             nullptr,  // On a GPU this is the legacy default stream, which the gate is on.
              nullptr,
              reply_.message};
     if (entry_->setup != nullptr) require_ok(entry_->setup(&call_));

@@ -3,6 +3,7 @@
 // podium: flags -march=native
 #include <podium/entry.h>
 
+#include <kit/panel_product.h>
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -32,20 +33,7 @@ class Linear {
   }
 
   void add_to(float* y, const Floats& x) const {
-    const int64_t rows = std::ssize(x) / inputs_;
-    for (int64_t first = 0; first < outputs_; first += kPanel) {
-      const float* panel = &panels_[first * inputs_];
-      for (int64_t row = 0; row < rows; ++row) {
-        std::array<float, kPanel> sum{};
-        for (int64_t c = 0; c < inputs_; ++c) {
-          const float value = x[row * inputs_ + c];
-#pragma omp simd
-          for (int64_t o = 0; o < kPanel; ++o) sum[o] += value * panel[c * kPanel + o];
-        }
-        for (int64_t o = 0; o < kPanel; ++o)
-          y[row * outputs_ + first + o] += sum[o] + bias_[first + o];
-      }
-    }
+    kit::add_panel_product<kPanel>(y, x, panels_, bias_, inputs_, outputs_);
   }
 
   Floats operator()(const Floats& x) const {

@@ -3,6 +3,7 @@
 // podium: flags -march=native
 #include <podium/entry.h>
 
+#include <kit/panel_product.h>
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -39,20 +40,7 @@ class Linear {
   }
 
   void add_to(Floats& y, const Floats& x) const {
-    const int64_t tokens = std::ssize(x) / inputs_;
-    for (int64_t first = 0; first < outputs_; first += kPanel) {
-      const float* panel = &panels_[first * inputs_];
-      for (int64_t t = 0; t < tokens; ++t) {
-        std::array<float, kPanel> sum{};
-        for (int64_t c = 0; c < inputs_; ++c) {
-          const float value = x[t * inputs_ + c];
-#pragma omp simd
-          for (int64_t o = 0; o < kPanel; ++o) sum[o] += value * panel[c * kPanel + o];
-        }
-        for (int64_t o = 0; o < kPanel; ++o)
-          y[t * outputs_ + first + o] += sum[o] + bias_[first + o];
-      }
-    }
+    kit::add_panel_product<kPanel>(y.data(), x, panels_, bias_, inputs_, outputs_);
   }
 
   Floats operator()(const Floats& x) const {

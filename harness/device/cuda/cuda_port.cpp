@@ -22,7 +22,6 @@ class CudaPort final : public Port {
         stop_(create_event()) {}
 
   std::byte* arena() const override { return arena_.get(); }
-  void* stream() const override { return nullptr; }
   void drain() override { check(cudaDeviceSynchronize(), "CUDA error"); }
 
   float run_call(uint32_t number, bool measure, const std::function<void()>& work,
